@@ -1,0 +1,27 @@
+# One Makefile for the tree; each folder adds its part in its own build.am.
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/client -I$(top_srcdir)/proto/public
+AM_CFLAGS = -std=c11 -pthread $(WARNINGS) $(SANITIZERS)
+
+bin_PROGRAMS =
+check_LTLIBRARIES =
+check_PROGRAMS =
+include_HEADERS =
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+noinst_PROGRAMS =
+pkglib_LTLIBRARIES =
+CLEANFILES =
+EXTRA_DIST = LICENSE
+TESTS =
+
+include proto/build.am
+include linalg/build.am
+include cpu/build.am
+include cuda/build.am
+include daemon/build.am
+include client/build.am
+include client/cli/build.am
+include bench/build.am
+include tests/build.am

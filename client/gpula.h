@@ -1,0 +1,225 @@
+/* libgpulaclient: linear algebra on the GPUs that gpulad owns.
+ *
+ *     gpula *g;
+ *     gpula_array a = gpula_csr(GPULA_F64, n, n, offsets, columns, values);
+ *     gpula_array b = gpula_vector(GPULA_F64, n, rhs), x = gpula_vector(GPULA_F64, n, solution);
+ *
+ *     if (gpula_connect(NULL, &g) || gpula_solve(g, &a, &b, &x, NULL, NULL))
+ *         fprintf(stderr, "%s\n", gpula_message(g));
+ *     gpula_close(g);
+ *
+ * Calls return a gpula_status; options and reports may be NULL. The library never prints or exits.
+ * One thread at a time may use a connection. A connection that has lost its daemon, or was
+ * inherited through fork, connects again by itself: its unnamed objects are then GPULA_ESTALE. */
+#ifndef GPULA_H
+#define GPULA_H
+
+#include "gpula_types.h"
+
+#include <string.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Connections ---- */
+
+typedef struct gpula gpula;
+
+typedef struct gpula_connect_options {
+    uint32_t size;
+    const char *socket; /* NULL: $GPULA_SOCKET, else the system's if present, else the user's */
+    const char *daemon; /* the program to start for the user's socket; NULL: the installed one */
+    int no_start;       /* never start a daemon */
+} gpula_connect_options;
+
+/* Sets *g even on failure, unless memory ran out, so that gpula_message can give the cause. */
+int gpula_connect(const gpula_connect_options *options, gpula **g);
+
+/* Abandons unfinished calls, and frees unnamed objects and buffers. Accepts NULL. */
+void gpula_close(gpula *g);
+
+/* The cause of the last status other than GPULA_OK. Accepts NULL. */
+const char *gpula_message(const gpula *g);
+
+const char *gpula_status_name(int status);
+const char *gpula_version(void);
+
+/* ---- Describing arrays. Nothing is copied: the memory must outlive the calls that use it. ---- */
+
+/* These two hold the defaults, and the size that lets the structs grow. */
+static inline gpula_options gpula_default_options(void)
+{
+    gpula_options options;
+
+    memset(&options, 0, sizeof options);
+    options.size = sizeof options;
+    return options;
+}
+
+static inline gpula_report gpula_empty_report(void)
+{
+    gpula_report report;
+
+    memset(&report, 0, sizeof report);
+    report.size = sizeof report;
+    return report;
+}
+
+static inline gpula_array gpula_matrix(gpula_type type, gpula_format format, int64_t rows,
+                                       int64_t cols, const void *values)
+{
+    gpula_array a;
+
+    memset(&a, 0, sizeof a);
+    a.size = sizeof a;
+    a.type = type;
+    a.format = format;
+    a.rows = rows;
+    a.cols = cols;
+    a.values = (void *)values;
+    return a;
+}
+
+static inline gpula_array gpula_vector(gpula_type type, int64_t length, const void *values)
+{
+    return gpula_matrix(type, GPULA_COL_MAJOR, length, 1, values);
+}
+
+/* With 32-bit indices from 0; set index_type, index_base and symmetry on the result as needed. */
+static inline gpula_array gpula_sparse(gpula_type type, gpula_format format, int64_t rows,
+                                       int64_t cols, int64_t entries, const void *row_index,
+                                       const void *col_index, const void *values)
+{
+    gpula_array a = gpula_matrix(type, format, rows, cols, values);
+
+    a.entries = entries;
+    a.row_index = (void *)row_index;
+    a.col_index = (void *)col_index;
+    return a;
+}
+
+static inline gpula_array gpula_csr(gpula_type type, int64_t rows, int64_t cols,
+                                    const int32_t *offsets, const int32_t *columns,
+                                    const void *values)
+{
+    return gpula_sparse(type, GPULA_CSR, rows, cols, offsets[rows], offsets, columns, values);
+}
+
+/* An object that outlives the connection, and that the user's other processes see. */
+static inline gpula_array gpula_named(const char *name)
+{
+    gpula_array a = gpula_matrix(GPULA_ANY_TYPE, GPULA_ANY_FORMAT, 0, 0, NULL);
+
+    a.place = GPULA_RESIDENT;
+    a.name = name;
+    return a;
+}
+
+/* An output that stays on the device, and can be an input from the moment its call has started.
+ * Using it as an output again replaces its value. */
+static inline gpula_array gpula_resident(void)
+{
+    return gpula_named(NULL);
+}
+
+/* An output in memory that the library allocates; release it with gpula_array_free. */
+static inline gpula_array gpula_allocated(void)
+{
+    gpula_array a = gpula_resident();
+
+    a.place = GPULA_ALLOCATED;
+    return a;
+}
+
+void gpula_array_free(gpula_array *allocated);
+
+/* ---- Buffers: memory that the GPU reads and writes in place, for arrays moved often ---- */
+
+int gpula_alloc(gpula *g, size_t bytes, void **memory);
+void gpula_free(gpula *g, void *memory);
+
+/* ---- Operations ---- */
+
+/* Solves A x = b for each column of b. With a positive status, x holds the last iterate. */
+int gpula_solve(gpula *g, const gpula_array *a, const gpula_array *b, gpula_array *x,
+                const gpula_options *options, gpula_report *report);
+
+/* The same, with an iterative method starting from what x holds. */
+int gpula_solve_from(gpula *g, const gpula_array *a, const gpula_array *b, gpula_array *x,
+                     const gpula_options *options, gpula_report *report);
+
+/* C = op(A) op(B) */
+int gpula_matmul(gpula *g, const gpula_array *a, const gpula_array *b, gpula_array *c,
+                 const gpula_options *options, gpula_report *report);
+
+/* C = alpha op(A) op(B) + beta C; with beta 0, C is not read. */
+int gpula_gemm(gpula *g, double alpha, const gpula_array *a, const gpula_array *b, double beta,
+               gpula_array *c, const gpula_options *options, gpula_report *report);
+
+/* A sparse matrix comes back as sorted CSR with 32-bit indices from 0, or dense if asked. */
+int gpula_put(gpula *g, const gpula_array *a, gpula_array *resident, const gpula_options *options);
+int gpula_get(gpula *g, const gpula_array *resident, gpula_array *a);
+int gpula_rm(gpula *g, const gpula_array *resident);
+
+/* Fills in the type, format and shape of a resident array. */
+int gpula_describe(gpula *g, gpula_array *resident);
+
+int gpula_shutdown(gpula *g);
+
+/* ---- Tables: the answers to GPULA_OP_STATUS, GPULA_OP_DEVICES and GPULA_OP_LIST ---- */
+
+typedef struct gpula_table gpula_table;
+
+int gpula_query(gpula *g, gpula_op op, gpula_table **table);
+void gpula_table_free(gpula_table *table);
+
+size_t gpula_table_rows(const gpula_table *table);
+
+/* The name of a column, or NULL past the last. */
+const char *gpula_table_column(const gpula_table *table, size_t column);
+
+/* A cell is text or a number; asked for the other, or for no cell, these give NULL and NaN. */
+const char *gpula_table_text(const gpula_table *table, size_t row, const char *column);
+double gpula_table_number(const gpula_table *table, size_t row, const char *column);
+
+/* ---- Any operation, blocking or not ---- */
+
+/* GPULA_OPS lists each operation's operands. A scalar is a 1 x 1 array, and may be resident. */
+typedef struct gpula_request {
+    gpula_op op;
+    const gpula_array *in[GPULA_MAX_INPUTS];
+    gpula_array *out[GPULA_MAX_OUTPUTS];
+    const gpula_options *options;
+    gpula_report *report;
+    gpula_table **table;
+} gpula_request;
+
+typedef uint64_t gpula_ticket;
+
+/* gpula_start, then gpula_wait. */
+int gpula_call(gpula *g, const gpula_request *request);
+
+/* Returns without waiting for the daemon. Until gpula_wait has returned for the ticket, leave the
+ * inputs' memory unchanged, and the outputs, report and table in place. Large arrays in ordinary
+ * memory move only while the program is inside a call of this library. */
+int gpula_start(gpula *g, const gpula_request *request, gpula_ticket *ticket);
+
+/* Gives the call's status and retires its ticket. If a call fails to replace a resident array,
+ * calls that read the array fail too, until this has returned; it then has its old value again. */
+int gpula_wait(gpula *g, gpula_ticket ticket);
+
+/* Does what needs no waiting. Returns 1 if gpula_wait would now return at once, else 0. */
+int gpula_ready(gpula *g, gpula_ticket ticket);
+
+/* Turns readable when gpula_ready has work to do. The number is fixed, except across fork. */
+int gpula_fd(gpula *g);
+
+/* Asks the daemon to stop a call; gpula_wait then gives GPULA_CANCELLED, unless it had finished. */
+int gpula_cancel(gpula *g, gpula_ticket ticket);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,112 @@
+/* What a back end provides: memory, steps, a loop, and the routines of BLAS and LAPACK.
+ *
+ * Work goes on a queue and may run later, in order. A queue remembers its first failure and does
+ * nothing after it, so an algorithm need only look at the status where it reads a result. */
+#ifndef LINALG_BACKEND_H
+#define LINALG_BACKEND_H
+
+#include "proto/array.h"
+#include "proto/error.h"
+
+#define LA_BACKEND_VERSION 1
+
+/* Back ends extend the next two structs by making them the first member of their own. */
+struct la_device {
+    const struct la_backend *backend;
+    char model[64];
+    size_t memory_limit; /* allocations past it are refused; may be lowered before first use */
+    size_t memory_used;  /* read it with la_memory_used */
+};
+
+/* Allocations that are released together. */
+struct la_memory {
+    struct la_block *blocks;
+    size_t bytes;
+};
+
+/* For one thread at a time. */
+struct la_queue {
+    const struct la_backend *backend;
+    struct la_device *device;
+    struct error error;
+    struct la_memory scratch; /* released when the call ends */
+
+    /* Optional. Asked about every 10 ms of an iteration: 0, GPULA_CANCELLED or GPULA_TIMED_OUT. */
+    int (*interrupted)(void *context);
+    void *context;
+};
+
+struct la_launch; /* steps.h */
+struct la_loop;
+struct la_csr;
+struct la_gemm; /* blas.h */
+struct la_factors;
+struct la_sides;
+
+struct la_backend {
+    int version;
+
+    /* ---- Devices. Any thread may call these. ---- */
+
+    /* Returns 0, with the reason in `why`, if there are none. */
+    int (*count)(struct error *why);
+    int (*open)(int ordinal, struct la_device **device, struct error *error);
+    void (*close)(struct la_device *device);
+
+    /* Optional. Lets every device of the back end reach host memory at the speed of the link. */
+    int (*pin)(struct la_device *device, void *memory, size_t bytes, struct error *error);
+    void (*unpin)(struct la_device *device, void *memory);
+
+    /* Call these on the thread that uses the queue. Work on an urgent queue goes ahead. */
+    int (*queue_new)(struct la_device *device, bool urgent, struct la_queue **q,
+                     struct error *error);
+    void (*queue_free)(struct la_queue *q);
+
+    /* ---- Memory. Use the wrappers in queue.h. ---- */
+
+    void *(*alloc)(struct la_queue *q, size_t bytes);
+    void (*release)(struct la_queue *q, void *memory, size_t bytes);
+    void (*zero)(struct la_queue *q, void *memory, size_t bytes);
+
+    /* Between host and device memory, in any direction. */
+    void (*copy)(struct la_queue *q, void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                 size_t width, size_t lines);
+    void (*wait)(struct la_queue *q);
+
+    /* ---- Steps ---- */
+
+    void (*step)(struct la_queue *q, const struct la_launch *launch);
+
+    /* Runs a step over the rows of a, handing it (a x)[i]. */
+    void (*product)(struct la_queue *q, const struct la_launch *launch, const struct la_csr *a,
+                    const void *x);
+
+    /* Optional. Sets a->plan to a faster form of the matrix, allocated from `memory`. */
+    void (*plan_product)(struct la_queue *q, struct la_csr *a, struct la_memory *memory);
+
+    /* Returns 0 once the loop has stopped by itself, or what q->interrupted said. */
+    int (*repeat)(struct la_queue *q, const struct la_loop *loop);
+
+    /* Replaces each count with the sum of those before it. */
+    void (*scan)(struct la_queue *q, int32_t *counts, int64_t n);
+
+    /* Stable, by the low `bits` of the keys. */
+    void (*sort)(struct la_queue *q, uint64_t *keys, int32_t *items, int64_t n, int bits);
+
+    /* ---- Library routines: see blas.h ---- */
+
+    void (*gemm)(struct la_queue *q, const struct la_gemm *p);
+    void (*getrf)(struct la_queue *q, const struct la_factors *f);
+    void (*getrs)(struct la_queue *q, const struct la_factors *f, const struct la_sides *b);
+};
+
+static inline size_t la_memory_used(const struct la_device *device)
+{
+    return __atomic_load_n(&device->memory_used, __ATOMIC_RELAXED);
+}
+
+/* The CPU back end is linked in; the CUDA module exports a struct la_backend by this name. */
+extern const struct la_backend cpu_backend;
+#define LA_MODULE_SYMBOL "gpula_backend"
+
+#endif

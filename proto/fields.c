@@ -1,0 +1,37 @@
+#include "proto/fields.h"
+
+#define MEMBER(type, member) offsetof(type, member), sizeof((type *)0)->member
+#define OPTION(member) MEMBER(gpula_options, member)
+#define REPORT(member) MEMBER(gpula_report, member)
+
+const struct field option_fields[] = {
+    { "device", FIELD_TEXT, OPTION(device), .help = "run on this device, such as cpu or cuda:0" },
+    { "timeout", FIELD_REAL, OPTION(timeout), .help = "give up after this many seconds" },
+    { "transpose_a", FIELD_CHOICE, OPTION(transpose_a), transpose_names, GROUP_TRANSPOSE_A,
+      "use the transpose or adjoint of A" },
+    { "transpose_b", FIELD_CHOICE, OPTION(transpose_b), transpose_names, GROUP_TRANSPOSE_B,
+      "use the transpose or adjoint of B" },
+    { "method", FIELD_CHOICE, OPTION(method), method_names, GROUP_SOLVE, "how to solve" },
+    { "precond", FIELD_CHOICE, OPTION(precond), precond_names, GROUP_SOLVE,
+      "preconditioner; a named method has none unless given" },
+    { "rtol", FIELD_REAL, OPTION(rtol), NULL, GROUP_SOLVE, "accept |b - Ax| <= rtol |b|" },
+    { "atol", FIELD_REAL, OPTION(atol), NULL, GROUP_SOLVE, "accept |b - Ax| <= atol" },
+    { "max_iter", FIELD_INTEGER, OPTION(max_iter), NULL, GROUP_SOLVE, "most steps to take" },
+    { 0 },
+};
+
+const struct field report_fields[] = {
+    { "status", FIELD_CHOICE, REPORT(status), .choices = status_names },
+    { "message", FIELD_TEXT, REPORT(message), .group = 0 },
+    { "device", FIELD_TEXT, REPORT(device), .group = 0 },
+    { "method", FIELD_CHOICE, REPORT(method), method_names, .group = GROUP_SOLVE },
+    { "preconditioner", FIELD_CHOICE, REPORT(precond), precond_names, .group = GROUP_SOLVE },
+    { "iterations", FIELD_INTEGER, REPORT(iterations), .group = GROUP_SOLVE },
+    { "residual", FIELD_REAL, REPORT(residual), .group = GROUP_SOLVE },
+    { "backward_error", FIELD_REAL, REPORT(backward_error), .group = GROUP_SOLVE },
+    { "queue_seconds", FIELD_REAL, REPORT(queue_seconds), .group = 0 },
+    { "transfer_seconds", FIELD_REAL, REPORT(transfer_seconds), .group = 0 },
+    { "setup_seconds", FIELD_REAL, REPORT(setup_seconds), .group = 0 },
+    { "solve_seconds", FIELD_REAL, REPORT(solve_seconds), .group = 0 },
+    { 0 },
+};

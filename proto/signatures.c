@@ -1,0 +1,47 @@
+#include "proto/signatures.h"
+
+#include "proto/fields.h"
+
+/* clang-format off */
+const struct signature signatures[OP_COUNT] = {
+    [GPULA_OP_STATUS]     = { KIND_QUERY, .summary = "show the state of the daemon" },
+    [GPULA_OP_DEVICES]    = { KIND_QUERY, .summary = "show the daemon's devices" },
+    [GPULA_OP_LIST]       = { KIND_QUERY, .summary = "show your resident objects" },
+    [GPULA_OP_SHUTDOWN]   = { KIND_CONTROL, .summary = "stop the daemon" },
+    [GPULA_OP_CANCEL]     = { KIND_CONTROL, .summary = "stop an earlier request" },
+    [GPULA_OP_REGISTER]   = { KIND_CONTROL, .summary = "map a buffer" },
+    [GPULA_OP_UNREGISTER] = { KIND_CONTROL, .summary = "let go of a buffer" },
+    [GPULA_OP_RESTORE] = {
+        KIND_CONTROL, .summary = "give an object the value it had before a failed request",
+        .in = { { "a", RESIDENT_ONLY | MAY_BE_SPARSE } } },
+    [GPULA_OP_RESERVE] = {
+        KIND_TRANSFER, .summary = "make a dense object of zeros, to be filled in pieces",
+        .out = { { "out", RESIDENT_ONLY } } },
+    [GPULA_OP_WRITE] = {
+        KIND_TRANSFER, .summary = "fill a range of a reserved object",
+        .in = { { "a", RESIDENT_ONLY }, { "piece", 0 } } },
+    [GPULA_OP_READ] = {
+        KIND_TRANSFER, .summary = "fetch a range of an object",
+        .in = { { "a", RESIDENT_ONLY | MAY_BE_SPARSE } }, .out = { { "piece", 0 } } },
+    [GPULA_OP_PUT] = {
+        KIND_COMPUTE, .summary = "keep an array on a device",
+        .in = { { "a", MAY_BE_SPARSE } }, .out = { { "out", RESIDENT_ONLY | MAY_BE_SPARSE } } },
+    [GPULA_OP_GET] = {
+        KIND_COMPUTE, .summary = "fetch a resident array",
+        .in = { { "a", RESIDENT_ONLY | MAY_BE_SPARSE } }, .out = { { "out", MAY_BE_SPARSE } } },
+    [GPULA_OP_RM] = {
+        KIND_CONTROL, .summary = "remove a resident object",
+        .in = { { "a", RESIDENT_ONLY | MAY_BE_SPARSE } } },
+    [GPULA_OP_MATMUL] = {
+        KIND_COMPUTE, .summary = "alpha op(A) op(B) + beta C",
+        .in = { { "a", MAY_BE_SPARSE }, { "b", 0 }, { "c", OPTIONAL },
+                { "alpha", SCALAR | OPTIONAL }, { "beta", SCALAR | OPTIONAL } },
+        .out = { { "out", 0 } },
+        .groups = GROUP_TRANSPOSE_A | GROUP_TRANSPOSE_B },
+    [GPULA_OP_SOLVE] = {
+        KIND_COMPUTE, .summary = "solve op(A) x = b and check the answer",
+        .in = { { "a", MAY_BE_SPARSE }, { "b", 0 }, { "x0", OPTIONAL } },
+        .out = { { "x", 0 }, { "statuses", OPTIONAL }, { "residuals", OPTIONAL } },
+        .groups = GROUP_TRANSPOSE_A | GROUP_SOLVE },
+};
+/* clang-format on */
