@@ -1,0 +1,42 @@
+"""The rows of the benchmark. A target is gpula's wall time at the client, on one H100."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from driver.measure import Place
+from driver.problems import Cg, CgSteps, Matmul, Problem, Solve
+
+
+@dataclass(frozen=True)
+class Row:
+    id: str
+    unit: Literal["us", "ms"]
+    target: float
+    place: Place
+    problem: Problem
+
+    def figure(self, seconds: float) -> float:
+        return seconds * {"us": 1e6, "ms": 1e3}[self.unit]
+
+
+# Neighbours with equal problems share their operands.
+ROWS = [
+    Row("step/poisson2d-100", "us", 12, "resident", CgSteps("poisson2d-100")),
+    Row("step/poisson3d-64", "us", 18, "resident", CgSteps("poisson3d-64")),
+    Row("step/poisson3d-128", "us", 80, "resident", CgSteps("poisson3d-128")),
+    Row("step/poisson3d-256", "us", 600, "resident", CgSteps("poisson3d-256")),
+    Row("step/stencil27-128", "us", 125, "resident", CgSteps("stencil27-128")),
+    Row("step/diffusion-128", "us", 100, "resident", CgSteps("diffusion-128")),
+    Row("step/mesh-1m", "us", 65, "resident", CgSteps("mesh-1m")),
+    Row("cg/tridiag-1m", "ms", 0.3, "resident", Cg("tridiag-1m", rtol=1e-6)),
+    Row("cg/tridiag-1m-host", "ms", 4, "host", Cg("tridiag-1m", rtol=1e-6)),
+    Row("start/solve-1024", "ms", 25, "process", Solve(1024)),
+    Row("small/solve-32", "us", 50, "host", Solve(32)),
+    Row("small/matmul-64", "us", 56, "host", Matmul(64)),
+    Row("matmul/8192-f32", "ms", 19, "resident", Matmul(8192, "f32")),
+    Row("matmul/8192-f64", "ms", 19, "resident", Matmul(8192)),
+    Row("matmul/8192-f64-buffer", "ms", 32, "buffer", Matmul(8192)),
+    Row("matmul/8192-f64-host", "ms", 130, "host", Matmul(8192)),
+    Row("solve/4096-host", "ms", 21, "host", Solve(4096)),
+    Row("solve/16384-host", "ms", 235, "host", Solve(16384)),
+]

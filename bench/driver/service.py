@@ -1,0 +1,106 @@
+"""gpula's programs, and a daemon of the benchmark's own."""
+
+import os
+import select
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from driver.arrays import Array
+from driver.measure import (
+    PATIENCE_SECONDS,
+    BenchError,
+    Budget,
+    Case,
+    Place,
+    Run,
+    execute,
+    repeat_process,
+)
+
+STOP_SECONDS = 20
+
+
+def prepend(variable: str, folders: list[Path]) -> None:
+    entries = [*map(str, folders), os.getenv(variable)]
+    os.environ[variable] = os.pathsep.join(filter(None, entries))
+
+
+def use_build(build: Path) -> None:
+    """Puts a build folder's programs first on PATH.
+
+    The programs in .libs come before libtool's wrappers, whose shell would be timed with them.
+    """
+    build = build.resolve()
+    if not (build / "daemon/gpulad").exists():
+        raise BenchError(f"{build} holds no build of gpula")
+    folders = [build / "daemon", build / "client/cli", build / "bench"]
+    prepend("PATH", [folder / ".libs" for folder in folders] + folders)
+    prepend("LD_LIBRARY_PATH", [build / "client/.libs"])
+    os.environ["GPULA_MODULE_DIR"] = str(build / "cuda/.libs")
+
+
+def program(name: str) -> str:
+    path = shutil.which(name)
+    if not path:
+        raise BenchError(f"{name} is not on PATH, nor in a folder given by --build")
+    return path
+
+
+def generate(system: str, folder: Path) -> tuple[Array, Array]:
+    a, b = execute([program("gpula-bench"), "generate", system, f"{folder}/a", f"{folder}/b"])
+    return Array(**a), Array(**b)
+
+
+def library_cg(case: Case, budget: Budget) -> list[Run]:
+    return list(execute([program("library-cg")], case.job("resident", budget)))
+
+
+@dataclass(frozen=True)
+class Service:
+    socket: str
+
+    def _client(self, *arguments: str) -> list[str]:
+        return [program("gpula-client"), "--socket", self.socket, "--json", *arguments]
+
+    def default_device(self) -> tuple[str, str]:
+        """Its name and its model."""
+        first = execute(self._client("devices"))["devices"][0]
+        return first["device"], first["model"]
+
+    def measure(self, case: Case, place: Place, budget: Budget) -> list[Run]:
+        if place == "process":
+            flags = [f"--{name.replace('_', '-')}={value}" for name, value in case.options.items()]
+            return repeat_process(
+                lambda inputs, output: self._client(case.op, *inputs, "-o", output, *flags),
+                case,
+                budget,
+            )
+        command = [program("gpula-bench"), "time", self.socket]
+        return list(execute(command, case.job(place, budget)))
+
+
+@contextmanager
+def serving(socket: Path, device: str) -> Iterator[Service]:
+    reader, writer = os.pipe()
+    command = [program("gpulad"), f"--socket={socket}", f"--device={device}"]
+    with (
+        os.fdopen(reader) as ready,
+        subprocess.Popen([*command, f"--ready-fd={writer}"], pass_fds=[writer]) as daemon,
+    ):
+        try:
+            os.close(writer)
+            answered = select.select([ready], [], [], PATIENCE_SECONDS)[0]
+            said = ready.readline().strip() if answered else ""
+            if said != "ready":
+                raise BenchError(f"gpulad did not start: {said or 'it gave no reason'}")
+            yield Service(str(socket))
+        finally:
+            daemon.terminate()
+            try:
+                daemon.wait(STOP_SECONDS)
+            except subprocess.TimeoutExpired:
+                daemon.kill()
