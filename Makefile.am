@@ -24,4 +24,5 @@ include daemon/build.am
 include client/build.am
 include client/cli/build.am
 include bench/build.am
+include scripts/build.am
 include tests/build.am
