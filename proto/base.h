@@ -5,11 +5,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/param.h> /* MIN and MAX */
 #include <time.h>
 
 #define ARRAY_LEN(array) (sizeof(array) / sizeof *(array))
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define CEIL_DIV(n, unit) (((n) + (unit)-1) / (unit))
 #define ROUND_UP(n, unit) (CEIL_DIV(n, unit) * (unit))
 #define KIB ((size_t)1 << 10)
