@@ -1,0 +1,91 @@
+/* A request, from its frame to its reply.
+ *
+ * A job waits for its turn at the slots that it claims, starts, perhaps goes away to another
+ * thread, and finishes. One that fails while it waits is answered at once, but keeps its place in
+ * the lines, so that its outputs fail in their turn. */
+#ifndef DAEMON_JOB_H
+#define DAEMON_JOB_H
+
+#include "daemon/connection.h"
+#include "daemon/device.h"
+#include "proto/signatures.h"
+
+enum { JOB_MAX_CLAIMS = (GPULA_MAX_INPUTS + GPULA_MAX_OUTPUTS) * PART_COUNT };
+
+/* The slot of each part of an operand, or NULL for one in a payload, and the value that the job
+ * holds if that slot is an object's. A resident operand is one part. */
+struct binding {
+    struct slot *slots[PART_COUNT];
+    struct value *values[PART_COUNT];
+};
+
+struct job {
+    struct connection *connection;
+    struct request request;
+    struct error error; /* a failure other than la_execute's, until the job finishes */
+    bool started, answered;
+    double arrived, deadline; /* the deadline is 0 if there is none */
+    atomic_int interruption;  /* 0, GPULA_CANCELLED or GPULA_TIMED_OUT */
+
+    char *payload, *reply_payload;
+    size_t payload_bytes, reply_bytes;
+    size_t inline_bytes; /* as counted against the connection */
+    int descriptor;      /* or -1 */
+    bool had_descriptor;
+
+    struct claim claims[JOB_MAX_CLAIMS];
+    size_t claim_count, blocked; /* blocked: claims that are not yet at the front */
+    struct binding in[GPULA_MAX_INPUTS], out[GPULA_MAX_OUTPUTS];
+
+    struct la_call call;
+    enum la_effort effort;
+    struct device *device; /* set once the job has gone to its crew */
+    struct lane *lane;     /* while it is queued there; under the crew's lock */
+
+    struct buffer *buffer; /* that `register` is making */
+    uv_work_t mapping;
+
+    struct job *older, *younger; /* of the connection */
+    struct job *prev, *next;     /* in one of: the ready list, a lane, the mailbox */
+};
+
+/* Takes the frame's payload and descriptor. Fails only if there is no memory for a job. */
+int job_admit(struct connection *c, const struct frame *frame, struct error *error);
+
+/* Adds a claim to a job that is being admitted. Sets job->error on failure. */
+int job_claim(struct job *job, const struct slot_key *key, bool writes, struct slot **slot);
+int job_claim_operand(struct job *job, const struct operand *operand, bool writes,
+                      struct slot **slot);
+
+/* NULL if the job has no claim on the slot. */
+struct claim *job_claim_on(struct job *job, const struct slot *slot);
+
+/* One more of the job's claims has come to the front. */
+void job_unblock(struct job *job);
+
+/* Starts the first job of the connection's ready list. */
+void job_start_next(struct connection *c);
+
+/* On a worker's thread. */
+void job_run(struct job *job, struct la_queue *q);
+
+/* The job is back from another thread: finishes it, and advances its connection. */
+void job_returned(struct job *job);
+
+/* Stops a job for a device, with GPULA_CANCELLED or GPULA_TIMED_OUT. May free this job only. */
+void job_interrupt(struct job *job, int status);
+
+/* Answers with a failure, unless the job has been answered. Safe while a worker has the job. */
+void job_refuse(struct job *job, const struct error *error);
+
+static inline enum op_kind job_kind(const struct job *job)
+{
+    return signatures[job->request.op].kind;
+}
+
+static inline bool job_is_for_device(const struct job *job)
+{
+    return job_kind(job) == KIND_COMPUTE || job_kind(job) == KIND_TRANSFER;
+}
+
+#endif

@@ -1,0 +1,252 @@
+#include "daemon/server.h"
+
+#include "daemon/job.h"
+#include "daemon/log.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define ACCEPT_PAUSE_MS 100
+
+/* Rounds up, and keeps absurd times within libuv's range. */
+static void start_timer(uv_timer_t *timer, uv_timer_cb callback, double seconds)
+{
+    uv_update_time(timer->loop);
+    uv_timer_start(timer, callback, (uint64_t)MIN(MAX(seconds, 0) * 1e3, 1e15) + 1, 0);
+}
+
+/* ---- Arrivals ---- */
+
+static void on_arrival(uv_poll_t *arrivals, int status, int events);
+
+static void on_accept_timer(uv_timer_t *timer)
+{
+    struct server *server = timer->data;
+
+    uv_poll_start(&server->arrivals, UV_READABLE, on_arrival);
+}
+
+static void accept_client(struct server *server)
+{
+    int socket = accept4(server->listener.socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+
+    if (socket >= 0) {
+        connection_open(server, socket);
+    } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
+        /* The client stays in the backlog, so without a pause the loop would spin. */
+        log_line("cannot accept a client for now: %s", strerror(errno));
+        uv_poll_stop(&server->arrivals);
+        uv_timer_start(&server->accept_timer, on_accept_timer, ACCEPT_PAUSE_MS, 0);
+    }
+}
+
+static void on_arrival(uv_poll_t *arrivals, int status, int events)
+{
+    (void)status, (void)events;
+    accept_client(arrivals->data);
+}
+
+/* ---- Deadlines ---- */
+
+static void on_deadline(uv_timer_t *timer)
+{
+    struct server *server = timer->data;
+    double now = now_seconds();
+    struct job *job, *next;
+
+    server->next_deadline = 0;
+    for (struct connection *c = server->connections; c; c = c->next) {
+        DL_FOREACH_SAFE2 (c->jobs, job, next, younger)
+            if (job->deadline > now)
+                server_watch_deadline(server, job->deadline);
+            else if (job->deadline)
+                job_interrupt(job, GPULA_TIMED_OUT);
+        connection_advance(c);
+    }
+}
+
+void server_watch_deadline(struct server *server, double deadline)
+{
+    if (server->next_deadline && server->next_deadline <= deadline)
+        return;
+    server->next_deadline = deadline;
+    start_timer(&server->deadline_timer, on_deadline, deadline - now_seconds());
+}
+
+/* ---- Stopping ---- */
+
+static void on_stop_timer(uv_timer_t *timer);
+
+static void next_phase(struct server *server)
+{
+    server->phase = MIN(server->phase + 1, CLOSING);
+    for (struct connection *c = server->connections; c; c = c->next) {
+        if (server->phase == CANCELLING)
+            connection_cancel_jobs(c);
+        connection_end(c, server->phase == CLOSING ? CONNECTION_BROKEN : CONNECTION_DRAINING);
+        connection_advance(c);
+    }
+    if (server->phase != CLOSING)
+        uv_timer_start(&server->stop_timer, on_stop_timer,
+                       server->phase == FINISHING ? STOP_GRACE_MS : STOP_FLUSH_MS, 0);
+    server_connections_changed(server);
+}
+
+static void on_stop_timer(uv_timer_t *timer)
+{
+    next_phase(timer->data);
+}
+
+/* The connections are left to a timer, since one of them may be the caller. */
+void server_stop(struct server *server, const char *reason)
+{
+    if (server->listener.socket < 0)
+        return;
+    log_line("stopping: %s", reason);
+    uv_poll_stop(&server->arrivals);
+    uv_timer_stop(&server->accept_timer);
+    listener_close(&server->listener);
+    uv_timer_start(&server->stop_timer, on_stop_timer, 0, 0);
+}
+
+/* Each further signal cuts one wait short. */
+static void on_signal(uv_signal_t *handle, int signal)
+{
+    struct server *server = handle->data;
+
+    if (server->phase == SERVING)
+        server_stop(server, signal == SIGINT ? "SIGINT" : "SIGTERM");
+    else
+        next_phase(server);
+}
+
+static void on_idle(uv_timer_t *timer)
+{
+    struct server *server = timer->data;
+
+    if (server->listener.socket >= 0)
+        accept_client(server); /* who may have come this very moment */
+    if (!server->connections)
+        server_stop(server, "idle");
+}
+
+size_t server_names(const struct server *server)
+{
+    size_t count = 0;
+
+    for (const struct user *user = server->users; user; user = user->next)
+        count += HASH_COUNT(user->names);
+    return count;
+}
+
+void server_connections_changed(struct server *server)
+{
+    uv_timer_stop(&server->idle_timer);
+    if (server->connections)
+        return;
+    if (server->phase != SERVING)
+        uv_stop(uv_default_loop());
+    else if (server->settings->idle_exit && !server_names(server))
+        start_timer(&server->idle_timer, on_idle, server->settings->idle_exit);
+}
+
+void server_abandon(struct server *server, const struct error *error)
+{
+    log_line("exiting, since a device is lost: %s", error->message);
+    listener_close(&server->listener); /* first, so that clients find the way clear to restart */
+    for (struct connection *c = server->connections; c; c = c->next) {
+        if (c->state == CONNECTION_CLOSED)
+            continue;
+        for (struct job *job = c->jobs; job; job = job->younger)
+            job_refuse(job, error);
+        for (size_t unsent = SIZE_MAX; c->writer.count < unsent;) {
+            unsent = c->writer.count;
+            writer_flush(&c->writer, c->socket);
+        }
+    }
+    _exit(EXIT_FAILURE); /* exit handlers might wait for the device */
+}
+
+/* ---- Life ---- */
+
+static void size_limits(struct server *server)
+{
+    uint64_t memory = uv_get_total_memory(), allowed = uv_get_constrained_memory();
+    struct rlimit files;
+
+    server->mapped_limit =
+        (size_t)(MAX_MAPPED_SHARE * (double)(allowed ? MIN(allowed, memory) : memory));
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+static int init_handles(struct server *server, uv_loop_t *loop)
+{
+    static const int signals[ARRAY_LEN(server->signals)] = { SIGTERM, SIGINT };
+    uv_timer_t *timers[] = { &server->accept_timer, &server->idle_timer, &server->deadline_timer,
+                             &server->stop_timer };
+    int rc;
+
+    for (size_t i = 0; i < ARRAY_LEN(timers); i++) {
+        uv_timer_init(loop, timers[i]);
+        timers[i]->data = server;
+    }
+    for (size_t i = 0; i < ARRAY_LEN(signals); i++) {
+        server->signals[i].data = server;
+        if ((rc = uv_signal_init(loop, &server->signals[i])) ||
+            (rc = uv_signal_start(&server->signals[i], on_signal, signals[i])))
+            return rc;
+    }
+    server->arrivals.data = server;
+    if ((rc = uv_poll_init(loop, &server->arrivals, server->listener.socket)))
+        return rc;
+    return mailbox_init(&server->mailbox);
+}
+
+int server_init(struct server *server, const struct settings *settings, struct error *error)
+{
+    uv_loop_t *loop = uv_default_loop();
+    int rc;
+
+    server->settings = settings;
+    server->started = now_seconds();
+    size_limits(server);
+    if (listener_open(&server->listener, settings->socket, error))
+        return error->status;
+    if ((rc = loop ? init_handles(server, loop) : UV_EMFILE))
+        return error_set(error, GPULA_ENOMEM, "cannot set up the event loop: %s", uv_strerror(rc));
+    return devices_open(&server->devices, settings->devices, &server->mailbox, error);
+}
+
+void server_run(struct server *server)
+{
+    log_line("version %s is listening on %s", PACKAGE_VERSION, server->listener.address.sun_path);
+    uv_poll_start(&server->arrivals, UV_READABLE, on_arrival);
+    server_connections_changed(server);
+    uv_run(uv_default_loop(), UV_RUN_DEFAULT);
+}
+
+static void unref_handle(uv_handle_t *handle, void *context)
+{
+    (void)context;
+    uv_unref(handle);
+}
+
+/* The last buffers need their device to be unpinned. The handles stay open to the end, so that a
+ * late signal cannot turn a clean exit into a kill. */
+void server_fini(struct server *server)
+{
+    uv_loop_t *loop = uv_default_loop();
+
+    listener_close(&server->listener);
+    users_free(&server->users);
+    if (!loop)
+        return;
+    uv_walk(loop, unref_handle, NULL);
+    while (uv_run(loop, UV_RUN_DEFAULT))
+        continue;
+    devices_close(&server->devices);
+}
