@@ -44,7 +44,7 @@ int user_socket_address(struct sockaddr_un *address, struct error *error)
     const char *runtime = secure_getenv("XDG_RUNTIME_DIR");
     char path[PATH_MAX];
 
-    if (runtime && *runtime)
+    if (runtime && *runtime == '/')
         snprintf(path, sizeof path, "%s/gpula" SOCKET_NAME, runtime);
     else
         snprintf(path, sizeof path, "/tmp/gpula-%u" SOCKET_NAME, geteuid());
