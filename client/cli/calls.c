@@ -1,0 +1,88 @@
+#include "client/cli/calls.h"
+
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+/* Returns status, having noted its cause. */
+static int checked(struct cli *cli, int status)
+{
+    if (!status)
+        return 0;
+    cli->daemon_failed = status < 0 && status != GPULA_EINVAL && status != GPULA_ENOTFOUND;
+    return error_set(&cli->error, status, "%s", gpula_message(cli->daemon));
+}
+
+/* Looking beside this program keeps an installation whole when it is moved. */
+static const char *daemon_program(char *path)
+{
+    const char *chosen = getenv("GPULA_DAEMON");
+    ssize_t length = readlink("/proc/self/exe", path, PATH_MAX - sizeof "/gpulad");
+    char *slash = length > 0 ? memrchr(path, '/', (size_t)length) : NULL;
+
+    if (chosen && *chosen)
+        return chosen;
+    if (!slash)
+        return NULL;
+    memcpy(slash, "/gpulad", sizeof "/gpulad");
+    return access(path, X_OK) ? NULL : path;
+}
+
+static int connect_once(struct cli *cli)
+{
+    char path[PATH_MAX];
+    gpula_connect_options options = { sizeof options, cli->socket, .no_start = cli->no_start };
+
+    if (cli->daemon)
+        return 0;
+    options.daemon = daemon_program(path);
+    return checked(cli, gpula_connect(&options, &cli->daemon));
+}
+
+/* Returns when the call has finished, or true at SIGINT. */
+static bool interrupted(gpula *g, gpula_ticket ticket)
+{
+    struct pollfd events[] = { { .events = POLLIN }, { gpula_fd(g), POLLIN, 0 } };
+    struct signalfd_siginfo caught = { 0 };
+    sigset_t interrupt, before;
+
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    sigprocmask(SIG_BLOCK, &interrupt, &before);
+    events[0].fd = signalfd(-1, &interrupt, SFD_CLOEXEC | SFD_NONBLOCK);
+    while (!gpula_ready(g, ticket) && read(events[0].fd, &caught, sizeof caught) < 0)
+        poll(events, ARRAY_LEN(events), -1);
+    close(events[0].fd);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return caught.ssi_signo == SIGINT;
+}
+
+/* A shell starts background jobs with SIGINT ignored, so that Ctrl-C passes them by. */
+static bool interrupts_ignored(void)
+{
+    struct sigaction action;
+
+    return !sigaction(SIGINT, NULL, &action) && action.sa_handler == SIG_IGN;
+}
+
+int call_run(struct cli *cli, gpula_request request)
+{
+    gpula_ticket ticket;
+
+    request.options = &cli->options;
+    if (connect_once(cli) || checked(cli, gpula_start(cli->daemon, &request, &ticket)))
+        return cli->error.status;
+    if (!interrupts_ignored() && interrupted(cli->daemon, ticket))
+        gpula_cancel(cli->daemon, ticket);
+    return checked(cli, gpula_wait(cli->daemon, ticket));
+}
+
+int call_describe(struct cli *cli, gpula_array *resident)
+{
+    return connect_once(cli) ? cli->error.status
+                             : checked(cli, gpula_describe(cli->daemon, resident));
+}

@@ -1,0 +1,12 @@
+/* Calls to the daemon, which is first connected to when one is made. */
+#ifndef CLIENT_CLI_CALLS_H
+#define CLIENT_CLI_CALLS_H
+
+#include "client/cli/cli.h"
+
+/* gpula_call with the command line's options. Ctrl-C cancels it; a second one ends the program. */
+int call_run(struct cli *cli, gpula_request request);
+
+int call_describe(struct cli *cli, gpula_array *resident);
+
+#endif

@@ -1,0 +1,339 @@
+/* The one path for every operation that computes, driven by its row of the signatures. */
+#include "client/cli/calls.h"
+#include "client/cli/numbers.h"
+#include "client/cli/operands.h"
+#include "client/cli/report.h"
+#include "proto/fields.h"
+
+#include <ctype.h>
+#include <unistd.h>
+
+struct job {
+    const struct signature *signature;
+    struct matrix in[GPULA_MAX_INPUTS], out[GPULA_MAX_OUTPUTS];
+    struct output outputs[GPULA_MAX_OUTPUTS];
+    bool shown[GPULA_MAX_OUTPUTS]; /* has no destination, so it is printed */
+    gpula_request request;
+};
+
+/* The index of a parameter, or -1. */
+static int find(const struct parameter *list, int count, const char *name)
+{
+    for (int i = 0; i < count && list[i].name; i++)
+        if (!strcmp(list[i].name, name))
+            return i;
+    return -1;
+}
+
+/* The input that is a right-hand side, which may be left out; or -1. */
+static int rhs_index(const struct signature *s)
+{
+    return s->groups & GROUP_SOLVE ? find(s->in, GPULA_MAX_INPUTS, "b") : -1;
+}
+
+static bool is_positional(const struct parameter *input)
+{
+    return input->name && !(input->flags & OPTIONAL);
+}
+
+/* ---- Inputs ---- */
+
+static int place_operands(struct cli *cli, const struct signature *s)
+{
+    int used = 0, from_stdin = 0;
+
+    for (int i = 0; i < GPULA_MAX_INPUTS; i++) {
+        if (is_positional(&s->in[i]) && used < cli->operand_count)
+            cli->in[i] = cli->operands[used++];
+        if (cli->in[i] && s->in[i].flags & RESIDENT_ONLY &&
+            name_require(cli, cli->command.name, cli->in[i]))
+            return cli->error.status;
+        from_stdin += cli->in[i] && !strcmp(cli->in[i], "-");
+    }
+    if (from_stdin > 1)
+        return error_set(&cli->error, GPULA_EINVAL, "only one operand can be standard input");
+    if (!(s->out[0].flags & RESIDENT_ONLY))
+        return 0;
+    cli->out[0] = cli->operands[used];
+    return name_require(cli, cli->command.name, cli->out[0]);
+}
+
+/* Reads 2.5, 2j or 1+2j. */
+static bool parse_scalar(const char *text, double complex *value)
+{
+    const char *end = text + strlen(text), *at = text;
+    double real = 0, imaginary = 0;
+
+    if (real_parse(text, end, &real) == end) {
+        *value = real;
+        return true;
+    }
+    at = real_parse(text, end, &real);
+    if (!at || (*at != '+' && *at != '-')) {
+        at = text;
+        real = 0;
+    }
+    at = real_parse(at, end, &imaginary);
+    *value = CMPLX(real, imaginary);
+    return at && (!strcmp(at, "j") || !strcmp(at, "i"));
+}
+
+/* As in NumPy, a plain number does not raise the precision of the arrays. */
+static int make_scalar(struct cli *cli, double complex value, bool in_double, struct matrix *m)
+{
+    static const gpula_type types[2][2] = { { GPULA_F32, GPULA_C64 }, { GPULA_F64, GPULA_C128 } };
+
+    if (matrix_init(m, gpula_vector(GPULA_C128, 1, NULL), SIZE_MAX, &cli->error))
+        return cli->error.status;
+    m->dimensions = 0;
+    value_set(&m->array, 0, value);
+    return matrix_convert(m, types[in_double][cimag(value) != 0], &cli->error);
+}
+
+static int make_ones(struct cli *cli, const struct matrix *a, struct matrix *b)
+{
+    int64_t rows = cli->options.transpose_a == GPULA_AS_IS ? a->array.rows : a->array.cols;
+    gpula_array shape = gpula_vector(a->array.type, rows, NULL);
+
+    shape.batch = a->array.batch;
+    if (matrix_init(b, shape, (size_t)cli->max_bytes, &cli->error))
+        return file_blame("the right-hand side of ones", &cli->error);
+    b->dimensions = natural_dimensions(&b->array);
+    for (int64_t i = 0; i < value_count(&b->array); i++)
+        value_set(&b->array, i, 1);
+    return 0;
+}
+
+static bool any_double(const struct job *job)
+{
+    for (int i = 0; i < GPULA_MAX_INPUTS; i++)
+        if (type_is_double(job->in[i].array.type))
+            return true;
+    return false;
+}
+
+static int load_input(struct cli *cli, struct job *job, int i)
+{
+    const struct parameter *parameter = &job->signature->in[i];
+    struct matrix *m = &job->in[i];
+    const char *text = cli->in[i];
+    double complex value;
+
+    if (!text)
+        return make_ones(cli, &job->in[0], m);
+    if (parameter->flags & SCALAR && parse_scalar(text, &value))
+        return make_scalar(cli, value, any_double(job), m) ? file_blame(text, &cli->error) : 0;
+    if (parameter->flags & SCALAR && !is_name(text) && strcmp(text, "-") != 0 && access(text, F_OK))
+        return error_set(
+            &cli->error, GPULA_EINVAL,
+            "%s cannot be '%.60s'; it takes a number such as 2.5 or 1+2j, a file or @name",
+            parameter->name, text);
+    if (operand_open(cli, text, m))
+        return cli->error.status;
+    if (parameter->flags & MAY_BE_SPARSE || is_name(text))
+        return 0;
+    return matrix_densify(m, (size_t)cli->max_bytes, &cli->error) ? file_blame(text, &cli->error)
+                                                                  : 0;
+}
+
+/* The scalars come last, since they take the precision of the rest. */
+static int load_inputs(struct cli *cli, struct job *job)
+{
+    for (unsigned kind = 0; kind <= SCALAR; kind += SCALAR)
+        for (int i = 0; i < GPULA_MAX_INPUTS; i++) {
+            const struct parameter *parameter = &job->signature->in[i];
+
+            if ((parameter->flags & SCALAR) != kind || !(cli->in[i] || is_positional(parameter)))
+                continue;
+            if (load_input(cli, job, i))
+                return cli->error.status;
+            job->request.in[i] = &job->in[i].array;
+        }
+    return 0;
+}
+
+/* ---- Outputs ---- */
+
+static bool has_several_systems(const struct job *job)
+{
+    int rhs = rhs_index(job->signature);
+
+    return rhs >= 0 && (job->in[0].array.batch > 1 || job->in[rhs].array.batch > 1 ||
+                        job->in[rhs].array.cols > 1);
+}
+
+static void place_outputs(struct job *job)
+{
+    const struct signature *s = job->signature;
+
+    for (int i = 0; i < GPULA_MAX_OUTPUTS && s->out[i].name; i++) {
+        const char *text = job->outputs[i].text;
+        bool required = !(s->out[i].flags & OPTIONAL);
+
+        job->shown[i] = required && !job->outputs[0].text && !text && !(s->groups & GROUP_SOLVE);
+        if (is_name(text))
+            job->out[i].array = gpula_named(text + 1);
+        else if (text || job->shown[i] || (!required && has_several_systems(job)))
+            job->out[i] = result_allocated();
+        else if (required)
+            job->out[i].array = gpula_resident();
+        else
+            continue;
+        job->request.out[i] = &job->out[i].array;
+    }
+}
+
+static bool was_fetched(const struct matrix *m)
+{
+    return m->release && m->array.type;
+}
+
+/* One column stays a matrix only if the last array operand was given as one. */
+static int result_dimensions(const struct job *job, int index)
+{
+    const gpula_array *a = &job->out[index].array;
+    int dimensions = natural_dimensions(a), last = 0;
+
+    for (int i = 0; index == 0 && i < GPULA_MAX_INPUTS; i++) {
+        if (!is_positional(&job->signature->in[i]) || job->signature->in[i].flags & SCALAR)
+            continue;
+        last = job->in[i].dimensions;
+        if (last == 3)
+            return 3;
+    }
+    return MAX(dimensions, last);
+}
+
+static const gpula_array *fetched_output(const struct job *job, const char *name)
+{
+    int i = find(job->signature->out, GPULA_MAX_OUTPUTS, name);
+
+    return i >= 0 && was_fetched(&job->out[i]) ? &job->out[i].array : NULL;
+}
+
+static void report_failures(json_t *report, const struct job *job)
+{
+    const gpula_array *statuses = fetched_output(job, "statuses");
+    const gpula_array *residuals = fetched_output(job, "residuals");
+    json_t *failures = json_array();
+
+    for (int64_t i = 0; statuses && i < value_count(statuses); i++) {
+        int status = (int)creal(value_get(statuses, i));
+
+        if (status)
+            json_array_append_new(
+                failures,
+                json_pack("{sI so so*}", "index", (json_int_t)i, "status",
+                          report_text(name_of(status_names, status)), "residual",
+                          residuals ? report_real(creal(value_get(residuals, i))) : NULL));
+    }
+    if (json_array_size(failures))
+        json_object_set(report, "failures", failures);
+    json_decref(failures);
+}
+
+/* The first output is described in the report itself, and each other under its name. */
+static void report_output(struct cli *cli, const struct job *job, int i)
+{
+    const struct matrix *m = &job->out[i];
+    json_t *report = cli->report;
+
+    if (i > 0) {
+        report = json_object();
+        if (json_object_set_new(cli->report, job->signature->out[i].name, report))
+            return;
+    }
+    report_add_shape(report, &m->array);
+    if (!array_is_sparse(&m->array) && value_count(&m->array) == 1)
+        json_object_set_new(report, "value", report_value(m->array.type, value_get(&m->array, 0)));
+    if (job->shown[i])
+        values_add(report, m);
+}
+
+static int deliver_output(struct cli *cli, struct job *job, int i)
+{
+    struct matrix *m = &job->out[i];
+
+    m->dimensions = result_dimensions(job, i);
+    if (cli->json && (i == 0 || job->shown[i])) {
+        report_output(cli, job, i);
+    } else if (job->shown[i]) {
+        if (i > 0)
+            printf("\n# %s\n", job->signature->out[i].name);
+        values_print(m, isatty(STDOUT_FILENO), stdout);
+        cli->stdout_has_data = true;
+    }
+    return job->outputs[i].text ? output_store(cli, &job->outputs[i], m) : 0;
+}
+
+/* ---- The command ---- */
+
+static int job_run(struct cli *cli, struct job *job)
+{
+    gpula_report report = gpula_empty_report();
+    int status;
+
+    if (place_operands(cli, job->signature) ||
+        outputs_prepare(cli, job->outputs, GPULA_MAX_OUTPUTS) || load_inputs(cli, job))
+        return cli->error.status;
+    place_outputs(job);
+    job->request.report = &report;
+    status = call_run(cli, job->request);
+    job->request.report = NULL;
+    if (status < 0)
+        return status;
+    report_add_fields(cli->report, &report, job->signature->groups);
+    report_failures(cli->report, job);
+    for (int i = 0; i < GPULA_MAX_OUTPUTS; i++)
+        if (was_fetched(&job->out[i]) && deliver_output(cli, job, i))
+            return cli->error.status;
+    return status;
+}
+
+static int compute_run(struct cli *cli)
+{
+    struct job job = { cli->command.signature, .request.op = cli->command.op };
+    int status = job_run(cli, &job);
+
+    for (int i = 0; i < GPULA_MAX_INPUTS; i++)
+        matrix_fini(&job.in[i]);
+    for (int i = 0; i < GPULA_MAX_OUTPUTS; i++)
+        matrix_fini(&job.out[i]);
+    return status;
+}
+
+#define APPEND(text, ...) snprintf((text) + strlen(text), sizeof(text) - strlen(text), __VA_ARGS__)
+
+static void describe_operand(struct command *command, const struct parameter *p, bool optional)
+{
+    char name[16] = "";
+
+    for (size_t i = 0; p->name[i] && i < sizeof name - 1; i++)
+        name[i] = (char)toupper((unsigned char)p->name[i]);
+    APPEND(command->operands, optional ? " [%s]" : " %s",
+           p->flags & RESIDENT_ONLY ? "@NAME" : name);
+    if (p->flags & (RESIDENT_ONLY | SCALAR))
+        APPEND(command->example, p->flags & SCALAR ? " 2.5" : " @a");
+    else
+        APPEND(command->example, " %s.%s", p->name, p->flags & MAY_BE_SPARSE ? "mtx" : "npy");
+    command->least += !optional;
+    command->most++;
+}
+
+void compute_describe(struct command *command)
+{
+    const struct signature *s = command->signature = &signatures[command->op];
+
+    command->run = compute_run;
+    for (int i = 0; i < GPULA_MAX_INPUTS; i++)
+        if (is_positional(&s->in[i])) {
+            describe_operand(command, &s->in[i], i == rhs_index(s));
+            command->traits |= s->in[i].flags & RESIDENT_ONLY ? 0 : READS_FILES;
+        }
+    if (s->out[0].flags & RESIDENT_ONLY) {
+        describe_operand(command, &s->out[0], false);
+    } else {
+        APPEND(command->example, " -o %s.npy", s->out[0].name);
+        command->traits |= WRITES_FILES;
+    }
+}
