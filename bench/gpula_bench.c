@@ -4,13 +4,13 @@
  *     gpula-bench generate NAME A B     saves a generated system, and prints the two descriptions
  */
 #include "bench/job.h"
+#include "client/cli/report.h"
 #include "client/cli/systems.h"
 #include "gpula.h"
 #include "proto/fields.h"
 #include "proto/signatures.h"
 
 #include <err.h>
-#include <math.h>
 #include <stdlib.h>
 
 enum home { HOME_HOST, HOME_BUFFER, HOME_RESIDENT };
@@ -67,30 +67,6 @@ static void option_set(gpula_options *options, const json_t *given, const char *
         snprintf(member, field->size, "%s", job_text(given, name));
         break;
     }
-}
-
-static json_t *field_to_json(const struct field *field, const void *member)
-{
-    switch (field->kind) {
-    case FIELD_INTEGER:
-        return json_integer(*(const int64_t *)member);
-    case FIELD_REAL:
-        return isfinite(*(const double *)member) ? json_real(*(const double *)member) : json_null();
-    case FIELD_CHOICE:
-        return json_string(name_of(field->choices, *(const int *)member));
-    default:
-        return json_string(member);
-    }
-}
-
-static json_t *report_to_json(const gpula_report *report)
-{
-    json_t *object = json_object();
-
-    for (const struct field *field = report_fields; field->name; field++)
-        json_object_set_new(object, field->name,
-                            field_to_json(field, (const char *)report + field->offset));
-    return object;
 }
 
 static size_t parameter_index(const struct parameter *parameters, size_t count, const char *name)
@@ -174,8 +150,8 @@ static json_t *call_time(struct call *call)
 
     must(call, gpula_call(call->g, &call->request));
     seconds = now_seconds() - start;
-    run = report_to_json(&call->report);
-    json_object_set_new(run, "seconds", json_real(seconds));
+    run = json_pack("{sf}", "seconds", seconds);
+    report_add_fields(run, &call->report, signatures[call->request.op].groups);
     return run;
 }
 

@@ -64,7 +64,7 @@ class Service:
     socket: str
 
     def _client(self, *arguments: str) -> list[str]:
-        return [program("gpula-client"), "--socket", self.socket, "--json", *arguments]
+        return [program("gpula-client"), "--socket", self.socket, "--no-start", "--json", *arguments]
 
     def default_device(self) -> tuple[str, str]:
         """Its name and its model."""
