@@ -95,9 +95,9 @@ static int prepare_part(struct job *job, struct view v, enum part part)
     return job_claim(job, &key, false, &v.binding->slots[part]);
 }
 
-int call_prepare(struct job *job)
+int call_claim_objects(struct job *job)
 {
-    /* Whatever else is wrong, the objects that should have changed must fail with the job. */
+    /* Outputs first, so that they fail with the job even if an input is one slot too many. */
     for (int i = OPERANDS - 1; i >= 0; i--) {
         struct view v = view_of(job, i);
 
@@ -105,6 +105,13 @@ int call_prepare(struct job *job)
             job_claim_operand(job, v.operand, v.is_output || v.is_changed, &v.binding->slots[0]))
             return job->error.status;
     }
+    return 0;
+}
+
+int call_prepare(struct job *job)
+{
+    if (call_claim_objects(job))
+        return job->error.status;
     for (int i = 0; i < OPERANDS; i++) {
         struct view v = view_of(job, i);
 

@@ -8,6 +8,9 @@
 /* On arrival: claims the slots that the operands name, and sizes the reply. */
 int call_prepare(struct job *job);
 
+/* The first step of call_prepare, and the only one that is safe for a request that is not valid. */
+int call_claim_objects(struct job *job);
+
 /* In the job's turn: takes hold of the operands, checks their places, and chooses a device. */
 int call_bind(struct job *job, struct device **device);
 

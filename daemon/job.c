@@ -43,7 +43,7 @@ int job_claim_operand(struct job *job, const struct operand *operand, bool write
 
     if (operand->name[0]) {
         key = (struct slot_key){ .kind = SLOT_NAME };
-        memcpy(key.name, operand->name, sizeof key.name);
+        memcpy(key.name, operand->name, sizeof key.name - 1);
     }
     return job_claim(job, &key, writes, slot);
 }
@@ -85,8 +85,11 @@ int job_admit(struct connection *c, const struct frame *frame, struct error *err
     job->payload_bytes = frame->payload_bytes;
     job->descriptor = frame->descriptor;
     job->had_descriptor = frame->descriptor >= 0;
-    if (request_decode(frame->header, frame->header_bytes, &job->request, &job->error) ||
-        prepare(job))
+    if (!request_decode(frame->header, frame->header_bytes, &job->request, &job->error))
+        prepare(job);
+    else if (job_is_for_device(job))
+        call_claim_objects(job); /* or later requests would take the old values for its results */
+    if (job->error.status)
         job_refuse(job, &job->error);
 
     job->inline_bytes = job->payload_bytes + job->reply_bytes;
