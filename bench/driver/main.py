@@ -6,7 +6,7 @@ import signal
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import partial
@@ -18,7 +18,7 @@ from driver.peers import PEER_NAMES, Peer, started
 from driver.problems import Check, Problem
 from driver.results import Result, Results
 from driver.rows import ROWS, Row
-from driver.service import Service, serving, use_build
+from driver.service import Service, use_build
 
 SCRATCH_BYTES = 6 << 30  # the largest row's files, with room to spare
 
@@ -134,7 +134,7 @@ def run(arguments: argparse.Namespace, rows: Sequence[Row]) -> int:
     with ExitStack() as stack:
         tsv = stack.enter_context(arguments.tsv.open("w"))
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gpula-bench-")))
-        service = stack.enter_context(serving(home / "socket", arguments.device))
+        service = stack.enter_context(closing(Service(home / "socket", arguments.device)))
         device, model = service.default_device()
         print(f"gpula: on {device}, {model}", flush=True)
         peers = present(stack.enter_context(started(names, device)))

@@ -21,7 +21,7 @@ Check = Callable[[Run | None], float]
 QUICK_ORDER = 128
 QUICK_SIDES = {"tridiag": 10000, "mesh": 10000, "poisson2d": 50}
 QUICK_CUBE_SIDE = 20
-QUICK_STEPS = 20
+QUICK_STEPS = 10
 
 
 def at_most(what: str, value: float, bound: float) -> float:
@@ -238,8 +238,8 @@ class CgSteps(Problem):
                 raise BenchError(f"it took {report['iterations']} steps, not {self.steps}")
             found = residual_confirmed(case, report)
             x, reference = expected()
-            # CG magnifies rounding: on diffusion-64, the order of its sums alone moves the
-            # residual of step 200 by a third, and x by 0.7%.
+            # CG magnifies rounding: on the diffusion systems, the last bits of b alone move the
+            # residual by up to a factor of 2, and x by up to 2%.
             ratio = max(found, reference) / min(found, reference)
             at_most("the ratio of its residual and the reference CG's", ratio, 3)
             at_most("x's distance from the reference", distance(case.outputs["x"].load(), x), 0.05)

@@ -4,9 +4,6 @@ import os
 import select
 import shutil
 import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from driver.arrays import Array
@@ -59,19 +56,57 @@ def library_cg(case: Case, budget: Budget) -> list[Run]:
     return list(execute([program("library-cg")], case.job("resident", budget)))
 
 
-@dataclass(frozen=True)
 class Service:
-    socket: str
+    """If a row brings the daemon down, the next row gets a new one."""
+
+    def __init__(self, socket: Path, device: str) -> None:
+        self.socket, self.device = str(socket), device
+        self.daemon: subprocess.Popen[bytes] | None = None
+
+    def _ensure_running(self) -> None:
+        if self.daemon and self.daemon.poll() is None:
+            return
+        command = [program("gpulad"), f"--socket={self.socket}", f"--device={self.device}"]
+        reader, writer = os.pipe()
+        with os.fdopen(reader) as ready:
+            with os.fdopen(writer, "w"):
+                self.daemon = subprocess.Popen(
+                    [*command, f"--ready-fd={writer}"], pass_fds=[writer]
+                )
+            answered = select.select([ready], [], [], PATIENCE_SECONDS)[0]
+            said = ready.readline().strip() if answered else ""
+        if said != "ready":
+            self.close()
+            raise BenchError(f"gpulad did not start: {said or 'it gave no reason'}")
+
+    def close(self) -> None:
+        if not self.daemon:
+            return
+        self.daemon.terminate()
+        try:
+            self.daemon.wait(STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            self.daemon.kill()
+            self.daemon.wait()
 
     def _client(self, *arguments: str) -> list[str]:
-        return [program("gpula-client"), "--socket", self.socket, "--no-start", "--json", *arguments]
+        return [
+            program("gpula-client"),
+            "--socket",
+            self.socket,
+            "--no-start",
+            "--json",
+            *arguments,
+        ]
 
     def default_device(self) -> tuple[str, str]:
         """Its name and its model."""
+        self._ensure_running()
         first = execute(self._client("devices"))["devices"][0]
         return first["device"], first["model"]
 
     def measure(self, case: Case, place: Place, budget: Budget) -> list[Run]:
+        self._ensure_running()
         if place == "process":
             flags = [f"--{name.replace('_', '-')}={value}" for name, value in case.options.items()]
             return repeat_process(
@@ -81,26 +116,3 @@ class Service:
             )
         command = [program("gpula-bench"), "time", self.socket]
         return list(execute(command, case.job(place, budget)))
-
-
-@contextmanager
-def serving(socket: Path, device: str) -> Iterator[Service]:
-    reader, writer = os.pipe()
-    command = [program("gpulad"), f"--socket={socket}", f"--device={device}"]
-    with (
-        os.fdopen(reader) as ready,
-        subprocess.Popen([*command, f"--ready-fd={writer}"], pass_fds=[writer]) as daemon,
-    ):
-        try:
-            os.close(writer)
-            answered = select.select([ready], [], [], PATIENCE_SECONDS)[0]
-            said = ready.readline().strip() if answered else ""
-            if said != "ready":
-                raise BenchError(f"gpulad did not start: {said or 'it gave no reason'}")
-            yield Service(str(socket))
-        finally:
-            daemon.terminate()
-            try:
-                daemon.wait(STOP_SECONDS)
-            except subprocess.TimeoutExpired:
-                daemon.kill()
