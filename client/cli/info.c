@@ -29,6 +29,15 @@ static int compare_positions(const void *left, const void *right)
     return a->row != b->row ? a->row - b->row : a->col - b->col;
 }
 
+static void sort_triplets(struct triplet *t, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (compare_positions(&t[i - 1], &t[i]) > 0) {
+            qsort(t, count, sizeof *t, compare_positions);
+            return;
+        }
+}
+
 static int gather_triplets(struct survey *s, struct error *error)
 {
     const gpula_array *a = s->a;
@@ -43,7 +52,7 @@ static int gather_triplets(struct survey *s, struct error *error)
             t[count++] = (struct triplet){ (int32_t)e.col, (int32_t)e.row,
                                            value_mirror(a->symmetry, e.value) };
     }
-    qsort(t, count, sizeof *t, compare_positions);
+    sort_triplets(t, count);
     for (size_t i = 0; i < count; i++)
         if (s->entries && !compare_positions(&t[s->entries - 1], &t[i]))
             t[s->entries - 1].value += t[i].value;
@@ -62,6 +71,18 @@ static double complex value_across(const struct survey *s, const struct entry *e
     return found ? found->value : 0;
 }
 
+/* The first that no entry so far has ruled out. */
+static gpula_symmetry symmetry_found(const struct survey *s)
+{
+    if (s->a->rows != s->a->cols)
+        return GPULA_GENERAL;
+    if (type_is_complex(s->a->type) && !s->ruled_out[GPULA_HERMITIAN])
+        return GPULA_HERMITIAN;
+    if (!s->ruled_out[GPULA_SYMMETRIC])
+        return GPULA_SYMMETRIC;
+    return s->ruled_out[GPULA_SKEW_SYMMETRIC] ? GPULA_GENERAL : GPULA_SKEW_SYMMETRIC;
+}
+
 static void survey_entry(struct survey *s, const struct entry *e)
 {
     long double real = creal(e->value), imaginary = cimag(e->value);
@@ -76,7 +97,7 @@ static void survey_entry(struct survey *s, const struct entry *e)
         s->positive_diagonal += real > 0 && imaginary == 0;
         s->negative_diagonal += real < 0 && imaginary == 0;
     }
-    if (s->a->rows != s->a->cols)
+    if (symmetry_found(s) == GPULA_GENERAL)
         return;
     across = value_across(s, e);
     for (size_t symmetry = GPULA_SYMMETRIC; symmetry < ARRAY_LEN(s->ruled_out); symmetry++)
@@ -107,17 +128,6 @@ static void survey_dense(struct survey *s)
     s->shortest_row = s->longest_row = s->a->cols;
     for (struct entry e = { 0 }; entry_next(s->a, &e);)
         survey_entry(s, &e);
-}
-
-static gpula_symmetry symmetry_found(const struct survey *s)
-{
-    if (s->a->rows != s->a->cols)
-        return GPULA_GENERAL;
-    if (type_is_complex(s->a->type) && !s->ruled_out[GPULA_HERMITIAN])
-        return GPULA_HERMITIAN;
-    if (!s->ruled_out[GPULA_SYMMETRIC])
-        return GPULA_SYMMETRIC;
-    return s->ruled_out[GPULA_SKEW_SYMMETRIC] ? GPULA_GENERAL : GPULA_SKEW_SYMMETRIC;
 }
 
 static void report_survey(json_t *report, const struct survey *s)

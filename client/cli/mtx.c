@@ -11,6 +11,7 @@
 #include <strings.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define BANNER "MatrixMarket"
 #define LONGEST_WORD_SHOWN 40
 
@@ -49,9 +50,12 @@ struct reader {
 
 /* ---- Words and lines ---- */
 
-static bool is_blank(char c)
+/* The length of the blank at a place, or 0. Text copied from a web page has no-break spaces. */
+static int blank_length(const struct reader *r, const char *at)
 {
-    return c == ' ' || c == '\t';
+    if (at < r->end && (*at == ' ' || *at == '\t'))
+        return 1;
+    return r->end - at >= 2 && !memcmp(at, NO_BREAK_SPACE, 2) ? 2 : 0;
 }
 
 static bool is_line_end(const struct reader *r, const char *at)
@@ -61,13 +65,13 @@ static bool is_line_end(const struct reader *r, const char *at)
 
 static bool is_word_end(const struct reader *r, const char *at)
 {
-    return is_line_end(r, at) || is_blank(*at);
+    return is_line_end(r, at) || blank_length(r, at);
 }
 
 static void skip_blanks(struct reader *r)
 {
-    while (r->at < r->end && is_blank(*r->at))
-        r->at++;
+    for (int length; (length = blank_length(r, r->at));)
+        r->at += length;
 }
 
 /* Moves to the next word, past blank lines and perhaps comments. False at the end of the file. */

@@ -253,6 +253,15 @@ static double complex load_element(const struct header *h, int64_t index)
     return number.value;
 }
 
+static void load_all(const struct header *h, gpula_array *a)
+{
+    int64_t members = interleaved_members(h), count = value_count(a), at = 0;
+
+    for (int64_t member = 0; member < members; member++)
+        for (int64_t i = member; i < count; i += members)
+            value_set(a, at++, load_element(h, i));
+}
+
 bool npy_recognise(const struct source *source)
 {
     return source->size >= MAGIC_SIZE && !memcmp(source->bytes, MAGIC, MAGIC_SIZE);
@@ -279,9 +288,7 @@ int npy_read(struct source *source, struct matrix *m, struct error *error)
     if (matrix_init(m, a, SIZE_MAX, error))
         return error->status;
     m->dimensions = h.dimensions;
-    for (int64_t i = 0, members = interleaved_members(&h), each = value_count(&a) / members;
-         i < members * each; i++)
-        value_set(&m->array, i, load_element(&h, i % each * members + i / each));
+    load_all(&h, &m->array);
     return 0;
 }
 
