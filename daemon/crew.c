@@ -35,6 +35,7 @@ static void lane_remove(struct crew *crew, struct lane *lane, struct job *job)
 {
     DL_DELETE(lane->jobs, job);
     if (!lane->jobs)
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it loses track of the links */
         DL_DELETE(crew->turns, lane);
     job->lane = NULL;
 }

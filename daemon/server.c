@@ -9,6 +9,12 @@
 
 #define ACCEPT_PAUSE_MS 100
 
+static void init_timer(struct server *server, uv_timer_t *timer)
+{
+    uv_timer_init(uv_default_loop(), timer);
+    timer->data = server;
+}
+
 /* Rounds up, and keeps absurd times within libuv's range. */
 static void start_timer(uv_timer_t *timer, uv_timer_cb callback, double seconds)
 {
@@ -186,14 +192,12 @@ static void size_limits(struct server *server)
 static int init_handles(struct server *server, uv_loop_t *loop)
 {
     static const int signals[ARRAY_LEN(server->signals)] = { SIGTERM, SIGINT };
-    uv_timer_t *timers[] = { &server->accept_timer, &server->idle_timer, &server->deadline_timer,
-                             &server->stop_timer };
     int rc;
 
-    for (size_t i = 0; i < ARRAY_LEN(timers); i++) {
-        uv_timer_init(loop, timers[i]);
-        timers[i]->data = server;
-    }
+    init_timer(server, &server->accept_timer);
+    init_timer(server, &server->idle_timer);
+    init_timer(server, &server->deadline_timer);
+    init_timer(server, &server->stop_timer);
     for (size_t i = 0; i < ARRAY_LEN(signals); i++) {
         server->signals[i].data = server;
         if ((rc = uv_signal_init(loop, &server->signals[i])) ||

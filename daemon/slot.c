@@ -59,8 +59,10 @@ int slots_get(struct slots *slots, const struct slot_key *key, struct slot **out
 
 void slots_fini(struct slots *slots)
 {
-    while (slots->table)
-        slot_free(slots, slots->table);
+    struct slot *slot, *next;
+
+    HASH_ITER (hh, slots->table, slot, next)
+        slot_free(slots, slot);
 }
 
 /* The front of a line is one writer, or any number of readers. */

@@ -34,6 +34,7 @@ static void drop_first(struct writer *writer)
 {
     struct parcel *parcel = writer->parcels;
 
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it loses track of the links */
     DL_DELETE(writer->parcels, parcel);
     writer->count--;
     writer->payload_bytes -= parcel->payload_bytes;
@@ -42,13 +43,14 @@ static void drop_first(struct writer *writer)
     free(parcel);
 }
 
-static void gather(struct msghdr *message, char *bytes, size_t size, size_t *skip)
+static void gather(struct msghdr *message, void *bytes, size_t size, size_t *skip)
 {
     size_t skipped = MIN(*skip, size);
 
     *skip -= skipped;
     if (size > skipped)
-        message->msg_iov[message->msg_iovlen++] = (struct iovec){ bytes + skipped, size - skipped };
+        message->msg_iov[message->msg_iovlen++] =
+            (struct iovec){ (char *)bytes + skipped, size - skipped };
 }
 
 /* One call only: if anything is left, other clients get their turn before the rest goes. */

@@ -85,6 +85,23 @@ static void job_keeps_a_name_that_another_client_removes(void **state)
     cancel(peer, request.id);
 }
 
+static void tiny_call_goes_to_the_cpu_unless_it_makes_an_object(void **state)
+{
+    static const double two[] = { 2 };
+    struct peer *peer = *state;
+    char first[GPULA_DEVICE_SIZE];
+    struct operand scalar = matrix_at(1, 1, 0);
+    uint64_t product, put;
+
+    memcpy(first, peer->device, sizeof first);
+    peer->device[0] = '\0';
+    product = peer_send(peer, REQUEST(MATMUL, .in = { scalar, scalar }, .out = { scalar }), two,
+                        sizeof two);
+    assert_string_equal(peer_expect(peer, product, 0, "")->reply.report.device, "cpu");
+    put = peer_put(peer, object(A), two, 1);
+    assert_string_equal(peer_expect(peer, put, 0, "")->reply.report.device, first);
+}
+
 /* The teardown checks that the job stops and the memory returns. */
 static void killed_client_leaves_nothing(void **state)
 {
@@ -118,6 +135,7 @@ int job_tests(void)
         PEER_TEST(job_that_waits_for_an_operand_is_stopped_at_once),
         PEER_TEST(busy_device_takes_short_work_and_gives_up_queued_work),
         PEER_TEST(job_keeps_a_name_that_another_client_removes),
+        PEER_TEST(tiny_call_goes_to_the_cpu_unless_it_makes_an_object),
         PEER_TEST(killed_client_leaves_nothing),
     };
 

@@ -35,7 +35,7 @@ enum { PATIENCE_SECONDS = 60 };
 
 void pause_before(double until, const char *condition);
 
-void peer_open(struct peer *peer, const char *socket);
+void peer_open(struct peer *peer, const char *path);
 void peer_close(struct peer *peer);
 
 /* ---- Operands, all f64 ---- */
