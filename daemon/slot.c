@@ -34,6 +34,7 @@ static struct slot *slot_new(struct slots *slots, const struct slot_key *key)
 
 static void slot_free(struct slots *slots, struct slot *slot)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of the links */
     HASH_DEL(slots->table, slot);
     --*count_of(slots, slot->key.kind);
     value_unref(slot->value, NULL);
