@@ -81,6 +81,6 @@ build() {
     quietly env -C "$folder" ../configure "$@"
     sed -n 's/^configure:[0-9]*: \(CUDA back end: \)/\1/p' "$folder/config.log"
     # make does not notice new flags.
-    [[ $before == "$("$folder/config.status" --config)" ]] || quietly make -C "$folder" clean
-    quietly make -C "$folder" -j"$(nproc)"
+    [[ $before == "$("$folder/config.status" --config)" ]] || quietly make -s -C "$folder" clean
+    quietly make -s -C "$folder" -j"$(nproc)"
 }
