@@ -9,6 +9,7 @@
 #include "proto/error.h"
 
 #define LA_BACKEND_VERSION 1
+#define LA_MAILBOX_SIZE 16
 
 /* Back ends extend the next two structs by making them the first member of their own. */
 struct la_device {
@@ -29,7 +30,9 @@ struct la_queue {
     const struct la_backend *backend;
     struct la_device *device;
     struct error error;
-    struct la_memory scratch; /* released when the call ends */
+    struct la_memory scratch;   /* released when the call ends */
+    struct la_memory workspace; /* see la_workspace */
+    double *mailbox;            /* LA_MAILBOX_SIZE numbers in host memory that steps can write */
 
     /* Optional. Asked about every 10 ms of an iteration: 0, GPULA_CANCELLED or GPULA_TIMED_OUT. */
     int (*interrupted)(void *context);
@@ -40,8 +43,8 @@ struct la_launch; /* steps.h */
 struct la_loop;
 struct la_csr;
 struct la_gemm; /* blas.h */
-struct la_factors;
-struct la_sides;
+struct la_trsm;
+struct la_view;
 
 struct la_backend {
     int version;
@@ -65,12 +68,14 @@ struct la_backend {
     /* ---- Memory. Use the wrappers in queue.h. ---- */
 
     void *(*alloc)(struct la_queue *q, size_t bytes);
-    void (*release)(struct la_queue *q, void *memory, size_t bytes);
+    void (*release)(struct la_queue *q, void *memory);
     void (*zero)(struct la_queue *q, void *memory, size_t bytes);
 
     /* Between host and device memory, in any direction. */
     void (*copy)(struct la_queue *q, void *to, size_t to_pitch, const void *from, size_t from_pitch,
                  size_t width, size_t lines);
+
+    /* The one call, besides release, that still acts after a failure. */
     void (*wait)(struct la_queue *q);
 
     /* ---- Steps ---- */
@@ -96,8 +101,10 @@ struct la_backend {
     /* ---- Library routines: see blas.h ---- */
 
     void (*gemm)(struct la_queue *q, const struct la_gemm *p);
-    void (*getrf)(struct la_queue *q, const struct la_factors *f);
-    void (*getrs)(struct la_queue *q, const struct la_factors *f, const struct la_sides *b);
+    void (*trsm)(struct la_queue *q, const struct la_trsm *p);
+
+    /* In place on each member of a packed column-major view. Pivots count from 1. */
+    void (*getrf)(struct la_queue *q, const struct la_view *a, int32_t *pivots);
 };
 
 static inline size_t la_memory_used(const struct la_device *device)

@@ -1,0 +1,137 @@
+/* Products, triangular solves and LU on OpenBLAS. Dimensions are known to fit its integers. */
+#include "cpu/cpu.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+
+/* OpenBLAS shares out a larger member itself. */
+#define SMALL_MEMBER 64
+
+/* Calls the routine for a type. Real and complex routines that take scalars differ too much. */
+#define BY_TYPE(type, prefix, name, ...)                        \
+    ((type) == GPULA_F64    ? (void)prefix##d##name(__VA_ARGS__) \
+     : (type) == GPULA_F32  ? (void)prefix##s##name(__VA_ARGS__) \
+     : (type) == GPULA_C128 ? (void)prefix##z##name(__VA_ARGS__) \
+                            : (void)prefix##c##name(__VA_ARGS__))
+
+/* The same where they do: `call` is a macro that takes the routine and a way to pass a scalar. */
+#define AS_DOUBLE(scalar) (scalar).in_double[0]
+#define AS_FLOAT(scalar) (scalar).in_single[0]
+#define AS_POINTER(scalar) &(scalar)
+#define WITH_SCALARS(type, name, call)                     \
+    ((type) == GPULA_F64    ? call(cblas_d##name, AS_DOUBLE)  \
+     : (type) == GPULA_F32  ? call(cblas_s##name, AS_FLOAT)   \
+     : (type) == GPULA_C128 ? call(cblas_z##name, AS_POINTER) \
+                            : call(cblas_c##name, AS_POINTER))
+
+static const enum CBLAS_TRANSPOSE transposes[] = {
+    [GPULA_AS_IS] = CblasNoTrans,
+    [GPULA_TRANSPOSE] = CblasTrans,
+    [GPULA_ADJOINT] = CblasConjTrans,
+};
+
+static void *member(const struct la_blas_matrix *m, gpula_type type, int64_t k)
+{
+    return (char *)m->values + k * m->member_step * (int64_t)type_size(type);
+}
+
+static double batch_cost(int64_t batch, int64_t m, int64_t n, int64_t k)
+{
+    return MAX(m, MAX(n, k)) > SMALL_MEMBER ? 0 : (double)(batch * (m * n * k / 8 + 64));
+}
+
+/* gemm would first copy the whole matrix into its packed form. */
+static void gemv_member(const struct la_gemm *p, int64_t k)
+{
+    union la_blas_scalar alpha = la_blas_scalar(p->alpha, p->type), one = la_blas_scalar(LA_ONE, p->type);
+    union la_blas_scalar beta = la_blas_scalar(p->beta, p->type);
+    bool by_column = p->n == 1;
+    const struct la_blas_matrix *matrix = by_column ? &p->a : &p->b, *vector = by_column ? &p->b : &p->a;
+    bool stored_long = (matrix->op == GPULA_AS_IS) == by_column; /* as many rows as the result has */
+    int length = (int)(by_column ? p->m : p->n), inner = (int)p->k;
+    int x_step = (vector->op == GPULA_AS_IS) == by_column ? 1 : (int)vector->ld;
+    int y_step = by_column ? 1 : (int)p->c.ld;
+    char *y = member(&p->c, p->type, k);
+    size_t size = type_size(p->type);
+
+    /* Some versions scale y by a beta of 0, which would keep a NaN. */
+    if (p->beta.re == 0 && p->beta.im == 0) {
+        for (int i = 0; i < length; i++)
+            memset(y + (size_t)i * (size_t)y_step * size, 0, size);
+        beta = one;
+    }
+#define GEMV(routine, pass)                                                                        \
+    routine(CblasColMajor, stored_long ? CblasNoTrans : CblasTrans, stored_long ? length : inner,  \
+            stored_long ? inner : length, pass(alpha), member(matrix, p->type, k), (int)matrix->ld, \
+            member(vector, p->type, k), x_step, pass(beta), (void *)y, y_step)
+    WITH_SCALARS(p->type, gemv, GEMV);
+}
+
+static void gemm_member(const void *context, int64_t k)
+{
+    const struct la_gemm *p = context;
+    union la_blas_scalar alpha = la_blas_scalar(p->alpha, p->type);
+    union la_blas_scalar beta = la_blas_scalar(p->beta, p->type);
+
+    if ((p->m == 1 || p->n == 1) && p->a.op != GPULA_ADJOINT && p->b.op != GPULA_ADJOINT) {
+        gemv_member(p, k);
+        return;
+    }
+#define GEMM(routine, pass)                                                                        \
+    routine(CblasColMajor, transposes[p->a.op], transposes[p->b.op], (int)p->m, (int)p->n,         \
+            (int)p->k, pass(alpha), member(&p->a, p->type, k), (int)p->a.ld,                       \
+            member(&p->b, p->type, k), (int)p->b.ld, pass(beta), member(&p->c, p->type, k),        \
+            (int)p->c.ld)
+    WITH_SCALARS(p->type, gemm, GEMM);
+}
+
+void cpu_gemm(struct la_queue *q, const struct la_gemm *p)
+{
+    (void)q;
+    cpu_share(p->batch, batch_cost(p->batch, p->m, p->n, p->k), gemm_member, p);
+}
+
+static void trsm_member(const void *context, int64_t k)
+{
+    const struct la_trsm *p = context;
+    union la_blas_scalar one = la_blas_scalar(LA_ONE, p->type);
+    enum CBLAS_UPLO half = p->triangle == LA_UPPER ? CblasUpper : CblasLower;
+    enum CBLAS_DIAG diagonal = p->triangle == LA_UNIT_LOWER ? CblasUnit : CblasNonUnit;
+    void *a = member(&p->a, p->type, k), *b = member(&p->b, p->type, k);
+
+#define TRSM(routine, pass)                                                                        \
+    routine(CblasColMajor, CblasLeft, half, transposes[p->a.op], diagonal, (int)p->n,              \
+            (int)p->sides, pass(one), a, (int)p->a.ld, b, (int)p->b.ld)
+    if (p->sides == 1)
+        BY_TYPE(p->type, cblas_, trsv, CblasColMajor, half, transposes[p->a.op], diagonal,
+                (int)p->n, a, (int)p->a.ld, b, 1);
+    else
+        WITH_SCALARS(p->type, trsm, TRSM);
+}
+
+void cpu_trsm(struct la_queue *q, const struct la_trsm *p)
+{
+    (void)q;
+    cpu_share(p->batch, batch_cost(p->batch, p->n, p->n, p->sides), trsm_member, p);
+}
+
+struct getrf {
+    struct la_view a;
+    int32_t *pivots;
+};
+
+static void getrf_member(const void *context, int64_t k)
+{
+    const struct getrf *p = context;
+    int m = (int)p->a.rows, n = (int)p->a.cols;
+
+    BY_TYPE(p->a.type, LAPACKE_, getrf_work, LAPACK_COL_MAJOR, m, n, view_member(p->a, k).values, m,
+            p->pivots + k * MIN(m, n));
+}
+
+void cpu_getrf(struct la_queue *q, const struct la_view *a, int32_t *pivots)
+{
+    (void)q;
+    cpu_share(a->batch, batch_cost(a->batch, a->rows, a->cols, a->cols), getrf_member,
+              &(struct getrf){ *a, pivots });
+}

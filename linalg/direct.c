@@ -1,0 +1,135 @@
+#include "linalg/direct.h"
+
+#include "linalg/blas.h"
+#include "linalg/dense.h"
+
+#include <inttypes.h>
+
+enum { MAX_REFINEMENTS = 5, FEW_SIDES = 4 };
+
+struct direct {
+    const struct la_systems *systems;
+    const struct la_factors *f;
+    struct direct_check check;
+    struct direct_verdict verdict;
+    double *checks;
+    double total[VERDICT_TOTALS];
+};
+
+/* Member k of column j of ax is one run in memory, as the totals of wide_dot are. */
+static struct la_view wide_product(struct la_queue *q, struct la_view a, struct la_view x)
+{
+    gpula_type wide = type_wide(x.type);
+    struct la_view ax = la_scratch_matrix(q, wide, GPULA_COL_MAJOR, x.rows, x.cols, x.batch);
+
+    if (wide == x.type) {
+        la_gemm(q, LA_ONE, a, x, LA_ZERO, ax);
+    } else if (x.cols > FEW_SIDES) {
+        gpula_format order = view_is_row_major(a) ? GPULA_ROW_MAJOR : GPULA_COL_MAJOR;
+
+        la_gemm(q, LA_ONE, la_packed(q, a, wide, order), la_packed(q, x, wide, GPULA_COL_MAJOR),
+                LA_ZERO, ax);
+    } else {
+        a.batch = x.batch;
+        ax.member_step = x.rows;
+        ax.col_step = x.rows * x.batch;
+        for (int64_t j = 0; j < x.cols; j++)
+            wide_dot(q, view_transposed(a), &(struct wide_dot){ view_column(x, j) },
+                     view_column(ax, j).values);
+    }
+    return ax;
+}
+
+static void measure(struct direct *d)
+{
+    const struct la_systems *s = d->systems;
+    struct la_memory mark = s->q->scratch;
+
+    d->check.ax = wide_product(s->q, d->f->a, s->x);
+    d->check.x_sizes = la_column_sizes(s->q, s->x);
+    direct_residual(s->q, s->b, &d->check, d->checks);
+    la_scratch_rewind(s->q, mark);
+}
+
+static int judge(struct direct *d)
+{
+    const struct la_systems *s = d->systems;
+    const double *total;
+
+    direct_judge(la_each(s->q, LA_UNTYPED, s->x.cols * s->x.batch), &d->verdict);
+    total = la_totals(s->q);
+    if (total)
+        memcpy(d->total, total, sizeof d->total);
+    return la_status(s->q);
+}
+
+static void explain(const struct direct *d, int64_t system)
+{
+    const struct la_systems *s = d->systems;
+    int64_t matrix = system / d->verdict.systems_per_matrix;
+    double zero_pivot = 0, condition = 0, residual = 0;
+    int32_t status = 0;
+
+    la_copy(s->q, &status, d->verdict.statuses + system, sizeof status);
+    la_copy(s->q, &residual, d->verdict.residuals + system, sizeof residual);
+    if (d->verdict.conditions)
+        la_copy(s->q, &condition, d->verdict.conditions + matrix, sizeof condition);
+    if (la_read(s->q, &zero_pivot, d->f->pivot_review + matrix * PIVOTS_TOTALS + PIVOTS_FIRST_ZERO,
+                sizeof zero_pivot))
+        return;
+    if (status == GPULA_INACCURATE)
+        la_systems_fail(s, system, status, "refinement left the residual at %.3g", residual);
+    else if (first_position(zero_pivot) >= 0)
+        la_systems_fail(s, system, status,
+                        "the matrix is singular: pivot %" PRId64 " is zero (counting from 0)",
+                        first_position(zero_pivot));
+    else
+        la_systems_fail(s, system, status,
+                        "the matrix is singular to working precision: equilibrated, its condition "
+                        "number is at least %.2g", condition);
+}
+
+void la_direct_solve(const struct la_systems *s, const struct la_factors *f)
+{
+    struct la_queue *q = s->q;
+    struct la_view x = s->x;
+    int64_t count = x.cols * x.batch, refinements = 0;
+    struct direct d = { s, f, .checks = la_scratch(q, count * DIRECT_TOTALS, sizeof(double)) };
+
+    d.check = (struct direct_check){
+        .r = la_scratch_matrix(q, x.type, GPULA_COL_MAJOR, x.rows, x.cols, x.batch),
+        .row_sizes = f->row_sizes,
+        .stride = f->a.batch > 1 ? x.rows : 0,
+    };
+    d.verdict = (struct direct_verdict){
+        .goal = s->goal,
+        .epsilon = type_epsilon(x.type),
+        .systems_per_matrix = f->a.batch > 1 ? x.cols : count,
+        .checks = d.checks,
+        .pivot_review = f->pivot_review,
+        .statuses = s->statuses ? s->statuses : la_scratch(q, count, sizeof(int32_t)),
+        .residuals = s->residuals ? s->residuals : la_scratch(q, count, sizeof(double)),
+    };
+
+    la_factors_solve(q, f, s->b, x, false);
+    measure(&d);
+    if (!judge(&d) && d.total[VERDICT_DOUBTFUL] > 0) {
+        d.verdict.conditions = la_factors_conditions(q, f);
+        judge(&d);
+    }
+    /* An answer at rounding level gets one try at the full goal. */
+    while (!la_status(q) && refinements < MAX_REFINEMENTS &&
+           d.total[refinements ? VERDICT_INACCURATE : VERDICT_SHORT_OF_GOAL] > 0) {
+        la_factors_solve(q, f, d.check.r, x, true);
+        measure(&d);
+        judge(&d);
+        refinements++;
+    }
+    if (la_status(q))
+        return;
+    s->report->iterations = refinements;
+    s->report->residual = larger(0, d.total[VERDICT_RESIDUAL]);
+    s->report->backward_error = larger(0, d.total[VERDICT_BACKWARD_ERROR]);
+    if (first_position(d.total[VERDICT_FIRST_FAILURE]) >= 0)
+        explain(&d, first_position(d.total[VERDICT_FIRST_FAILURE]));
+}

@@ -1,0 +1,49 @@
+/* Memory and copies on a queue. Like all work on a queue, they do nothing after a failure. */
+#ifndef LINALG_QUEUE_H
+#define LINALG_QUEUE_H
+
+#include "linalg/backend.h"
+
+/* Keeps the first failure. Returns the queue's status. */
+#define la_fail(q, ...) \
+    ((q)->error.status ? (q)->error.status : error_set(&(q)->error, __VA_ARGS__))
+
+static inline int la_status(const struct la_queue *q)
+{
+    return q->error.status;
+}
+
+/* 0, GPULA_CANCELLED or GPULA_TIMED_OUT. */
+static inline int la_interrupted(const struct la_queue *q)
+{
+    return q->interrupted ? q->interrupted(q->context) : 0;
+}
+
+/* The memory is not initialised. NULL after a failure. */
+void *la_alloc(struct la_queue *q, struct la_memory *memory, size_t bytes);
+void la_release(struct la_queue *q, struct la_memory *memory);
+
+/* Device memory until the call ends. */
+static inline void *la_scratch(struct la_queue *q, int64_t count, size_t size)
+{
+    return la_alloc(q, &q->scratch, (size_t)count * size);
+}
+
+/* Releases what the queue's scratch has gained since it was `mark`. */
+void la_scratch_rewind(struct la_queue *q, struct la_memory mark);
+
+/* Device memory for one routine of a back end; the next routine may get the same. */
+void *la_workspace(struct la_queue *q, size_t bytes);
+
+void la_zero(struct la_queue *q, void *memory, size_t bytes);
+void la_copy(struct la_queue *q, void *to, const void *from, size_t bytes);
+
+/* Pack and unpack memory that has gaps. */
+void la_gather(struct la_queue *q, void *packed, const void *from, struct extent e);
+void la_scatter(struct la_queue *q, void *to, const void *packed, struct extent e);
+
+/* These wait for the queue, and return its status. */
+int la_wait(struct la_queue *q);
+int la_read(struct la_queue *q, void *to, const void *from, size_t bytes);
+
+#endif
