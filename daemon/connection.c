@@ -63,6 +63,7 @@ static void on_closed(uv_handle_t *poll)
     struct connection *c = poll->data;
     struct server *server = c->server;
 
+    close(c->socket); /* any sooner, uv_close would stop the polling of the number's next owner */
     slots_fini(&c->slots);
     DL_DELETE(server->connections, c);
     server->connection_count--;
@@ -82,7 +83,7 @@ static void close_socket(struct connection *c)
 {
     c->state = CONNECTION_CLOSED;
     uv_poll_stop(&c->poll);
-    close(c->socket);
+    shutdown(c->socket, SHUT_RDWR);
     reader_fini(&c->reader);
     connection_cancel_jobs(c);
 }
