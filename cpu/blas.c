@@ -8,7 +8,7 @@
 #define SMALL_MEMBER 64
 
 /* Calls the routine for a type. Real and complex routines that take scalars differ too much. */
-#define BY_TYPE(type, prefix, name, ...)                        \
+#define BY_TYPE(type, prefix, name, ...)                         \
     ((type) == GPULA_F64    ? (void)prefix##d##name(__VA_ARGS__) \
      : (type) == GPULA_F32  ? (void)prefix##s##name(__VA_ARGS__) \
      : (type) == GPULA_C128 ? (void)prefix##z##name(__VA_ARGS__) \
@@ -18,7 +18,7 @@
 #define AS_DOUBLE(scalar) (scalar).in_double[0]
 #define AS_FLOAT(scalar) (scalar).in_single[0]
 #define AS_POINTER(scalar) &(scalar)
-#define WITH_SCALARS(type, name, call)                     \
+#define WITH_SCALARS(type, name, call)                        \
     ((type) == GPULA_F64    ? call(cblas_d##name, AS_DOUBLE)  \
      : (type) == GPULA_F32  ? call(cblas_s##name, AS_FLOAT)   \
      : (type) == GPULA_C128 ? call(cblas_z##name, AS_POINTER) \
@@ -43,11 +43,14 @@ static double batch_cost(int64_t batch, int64_t m, int64_t n, int64_t k)
 /* gemm would first copy the whole matrix into its packed form. */
 static void gemv_member(const struct la_gemm *p, int64_t k)
 {
-    union la_blas_scalar alpha = la_blas_scalar(p->alpha, p->type), one = la_blas_scalar(LA_ONE, p->type);
+    union la_blas_scalar alpha = la_blas_scalar(p->alpha, p->type),
+                         one = la_blas_scalar(LA_ONE, p->type);
     union la_blas_scalar beta = la_blas_scalar(p->beta, p->type);
     bool by_column = p->n == 1;
-    const struct la_blas_matrix *matrix = by_column ? &p->a : &p->b, *vector = by_column ? &p->b : &p->a;
-    bool stored_long = (matrix->op == GPULA_AS_IS) == by_column; /* as many rows as the result has */
+    const struct la_blas_matrix *matrix = by_column ? &p->a : &p->b,
+                                *vector = by_column ? &p->b : &p->a;
+    bool stored_long =
+        (matrix->op == GPULA_AS_IS) == by_column; /* as many rows as the result has */
     int length = (int)(by_column ? p->m : p->n), inner = (int)p->k;
     int x_step = (vector->op == GPULA_AS_IS) == by_column ? 1 : (int)vector->ld;
     int y_step = by_column ? 1 : (int)p->c.ld;
@@ -60,10 +63,10 @@ static void gemv_member(const struct la_gemm *p, int64_t k)
             memset(y + (size_t)i * (size_t)y_step * size, 0, size);
         beta = one;
     }
-#define GEMV(routine, pass)                                                                        \
-    routine(CblasColMajor, stored_long ? CblasNoTrans : CblasTrans, stored_long ? length : inner,  \
-            stored_long ? inner : length, pass(alpha), member(matrix, p->type, k), (int)matrix->ld, \
-            member(vector, p->type, k), x_step, pass(beta), (void *)y, y_step)
+#define GEMV(routine, pass)                                                                       \
+    routine(CblasColMajor, stored_long ? CblasNoTrans : CblasTrans, stored_long ? length : inner, \
+            stored_long ? inner : length, pass(alpha), member(matrix, p->type, k),                \
+            (int)matrix->ld, member(vector, p->type, k), x_step, pass(beta), (void *)y, y_step)
     WITH_SCALARS(p->type, gemv, GEMV);
 }
 
@@ -77,10 +80,10 @@ static void gemm_member(const void *context, int64_t k)
         gemv_member(p, k);
         return;
     }
-#define GEMM(routine, pass)                                                                        \
-    routine(CblasColMajor, transposes[p->a.op], transposes[p->b.op], (int)p->m, (int)p->n,         \
-            (int)p->k, pass(alpha), member(&p->a, p->type, k), (int)p->a.ld,                       \
-            member(&p->b, p->type, k), (int)p->b.ld, pass(beta), member(&p->c, p->type, k),        \
+#define GEMM(routine, pass)                                                                 \
+    routine(CblasColMajor, transposes[p->a.op], transposes[p->b.op], (int)p->m, (int)p->n,  \
+            (int)p->k, pass(alpha), member(&p->a, p->type, k), (int)p->a.ld,                \
+            member(&p->b, p->type, k), (int)p->b.ld, pass(beta), member(&p->c, p->type, k), \
             (int)p->c.ld)
     WITH_SCALARS(p->type, gemm, GEMM);
 }
@@ -99,8 +102,8 @@ static void trsm_member(const void *context, int64_t k)
     enum CBLAS_DIAG diagonal = p->triangle == LA_UNIT_LOWER ? CblasUnit : CblasNonUnit;
     void *a = member(&p->a, p->type, k), *b = member(&p->b, p->type, k);
 
-#define TRSM(routine, pass)                                                                        \
-    routine(CblasColMajor, CblasLeft, half, transposes[p->a.op], diagonal, (int)p->n,              \
+#define TRSM(routine, pass)                                                           \
+    routine(CblasColMajor, CblasLeft, half, transposes[p->a.op], diagonal, (int)p->n, \
             (int)p->sides, pass(one), a, (int)p->a.ld, b, (int)p->b.ld)
     if (p->sides == 1)
         BY_TYPE(p->type, cblas_, trsv, CblasColMajor, half, transposes[p->a.op], diagonal,

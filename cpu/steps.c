@@ -151,8 +151,11 @@ static void run_matrix(struct la_queue *q, const struct cpu_step *step,
     struct la_view view = launch->view;
     int count = step->sums + step->maxima;
     double unused, *totals = count ? launch->range.totals : &unused;
-    struct tiling g = { step, { launch, .i_end = view.rows, .j_end = view.cols }, view.batch,
-                        .width = MIN(view.cols, TILE_SIDE), .partials = totals };
+    struct tiling g = { step,
+                        { launch, .i_end = view.rows, .j_end = view.cols },
+                        view.batch,
+                        .width = MIN(view.cols, TILE_SIDE),
+                        .partials = totals };
 
     if (!view.cols)
         return;
@@ -162,7 +165,8 @@ static void run_matrix(struct la_queue *q, const struct cpu_step *step,
         g.splits = MIN(g.splits, CEIL_DIV(MAX_SPLITS, g.strips * g.batch));
     g.height = CEIL_DIV(view.rows, g.splits);
     if (count && g.splits > 1)
-        g.partials = la_workspace(q, (size_t)(g.splits * g.batch * view.cols * count) * sizeof(double));
+        g.partials =
+            la_workspace(q, (size_t)(g.splits * g.batch * view.cols * count) * sizeof(double));
     if (!g.partials)
         return;
     cpu_share(g.splits * g.strips * g.batch, (double)view_count(view), run_tile, &g);

@@ -15,8 +15,12 @@ struct la_array *la_array_new(struct la_queue *q, const gpula_array *shape)
     }
     atomic_init(&a->references, 1);
     a->device = q->device;
-    a->shape = (gpula_array){ .size = sizeof a->shape, .type = shape->type, .format = shape->format,
-                              .rows = shape->rows, .cols = shape->cols, .batch = shape->batch };
+    a->shape = (gpula_array){ .size = sizeof a->shape,
+                              .type = shape->type,
+                              .format = shape->format,
+                              .rows = shape->rows,
+                              .cols = shape->cols,
+                              .batch = shape->batch };
     array_check(&a->shape, "the result", &q->error);
     return la_array_unless_failed(q, a);
 }
@@ -34,7 +38,8 @@ struct la_array *la_array_alloc(struct la_queue *q, const gpula_array *shape)
     struct la_array *a = la_array_new(q, shape);
 
     if (a)
-        a->shape.values = la_alloc(q, &a->memory, extent_bytes(array_extent(&a->shape, PART_VALUES)));
+        a->shape.values =
+            la_alloc(q, &a->memory, extent_bytes(array_extent(&a->shape, PART_VALUES)));
     return la_array_unless_failed(q, a);
 }
 

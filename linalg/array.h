@@ -12,9 +12,9 @@ enum la_answer { LA_UNKNOWN, LA_YES, LA_NO };
 struct la_sparse {
     struct la_csr csr;
     double *row_norms;
-    void *inverse_diagonal;         /* 1 where the diagonal is 0 */
-    int64_t first_nonfinite;        /* an entry, or -1 */
-    int64_t first_nonpositive;      /* a row whose diagonal is not positive, or -1 */
+    void *inverse_diagonal;    /* 1 where the diagonal is 0 */
+    int64_t first_nonfinite;   /* an entry, or -1 */
+    int64_t first_nonpositive; /* a row whose diagonal is not positive, or -1 */
 
     /* Found on first need. Queues that race find the same. */
     _Atomic enum la_answer hermitian;

@@ -45,8 +45,8 @@ void la_gemm(struct la_queue *q, struct la_number alpha, struct la_view a, struc
         la_fill(q, a, LA_ZERO);
         la_fill(q, b, LA_ZERO);
     }
-    p = (struct la_gemm){ c.type, c.rows, c.cols, a.cols, c.batch, alpha, beta,
-                          operand(q, a), operand(q, b), stored_as(c, GPULA_AS_IS) };
+    p = (struct la_gemm){ c.type, c.rows, c.cols,        a.cols,        c.batch,
+                          alpha,  beta,   operand(q, a), operand(q, b), stored_as(c, GPULA_AS_IS) };
     if (!la_status(q))
         q->backend->gemm(q, &p);
     la_scratch_rewind(q, mark);
@@ -55,8 +55,9 @@ void la_gemm(struct la_queue *q, struct la_number alpha, struct la_view a, struc
 void la_trsm(struct la_queue *q, struct la_view a, enum la_triangle triangle, gpula_transpose op,
              struct la_view b)
 {
-    struct la_trsm p = { b.type, triangle, b.rows, b.cols, b.batch,
-                         stored_as(a, op), stored_as(b, GPULA_AS_IS) };
+    struct la_trsm p = {
+        b.type, triangle, b.rows, b.cols, b.batch, stored_as(a, op), stored_as(b, GPULA_AS_IS)
+    };
 
     if (!la_status(q) && view_count(b))
         q->backend->trsm(q, &p);

@@ -41,7 +41,7 @@ void la_trsm(struct la_queue *q, struct la_view a, enum la_triangle triangle, gp
              struct la_view b);
 
 /* A number in the form that BLAS takes by pointer. */
-union la_blas_scalar {
+union __attribute__((aligned(16))) la_blas_scalar {
     double in_double[2];
     float in_single[2];
 };

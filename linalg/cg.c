@@ -3,8 +3,12 @@
 
 static struct cg vectors_of(const struct krylov *k)
 {
-    return (struct cg){ .x = k->x, .q = k->vectors[0], .r = k->vectors[1], .p = k->vectors[2],
-                        .inverse_diagonal = k->inverse_diagonal, .x_scale = 1 / k->unit };
+    return (struct cg){ .x = k->x,
+                        .q = k->vectors[0],
+                        .r = k->vectors[1],
+                        .p = k->vectors[2],
+                        .inverse_diagonal = k->inverse_diagonal,
+                        .x_scale = 1 / k->unit };
 }
 
 static void start(const struct krylov *k, const void *residual, double scale, struct krylov_run run)

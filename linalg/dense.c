@@ -30,7 +30,9 @@ static struct la_view flattened(struct la_view v)
 struct la_view la_scratch_matrix(struct la_queue *q, gpula_type type, gpula_format format,
                                  int64_t rows, int64_t cols, int64_t batch)
 {
-    gpula_array shape = { .type = type, .format = format, .rows = rows, .cols = cols, .batch = batch };
+    gpula_array shape = {
+        .type = type, .format = format, .rows = rows, .cols = cols, .batch = batch
+    };
 
     if (!la_status(q) && !array_check(&shape, "a working array", &q->error))
         shape.values = la_scratch(q, rows * cols * batch, type_size(type));
@@ -55,8 +57,8 @@ struct la_view la_packed(struct la_queue *q, struct la_view a, gpula_type type, 
 
 void la_assign(struct la_queue *q, struct la_view to, struct la_view from)
 {
-    bool flat = same_steps(to, from) &&
-                (is_packed(to, GPULA_COL_MAJOR) || is_packed(to, GPULA_ROW_MAJOR));
+    bool flat =
+        same_steps(to, from) && (is_packed(to, GPULA_COL_MAJOR) || is_packed(to, GPULA_ROW_MAJOR));
 
     if (flat) {
         from.batch = to.batch;
@@ -66,7 +68,8 @@ void la_assign(struct la_queue *q, struct la_view to, struct la_view from)
     if (flat && to.type == from.type && !from.conjugate)
         la_copy(q, to.values, from.values, view_bytes(to));
     else if (type_is_integer(to.type))
-        la_fail(q, GPULA_EUNSUPPORTED, "integer arrays can be stored, but not converted or reordered");
+        la_fail(q, GPULA_EUNSUPPORTED,
+                "integer arrays can be stored, but not converted or reordered");
     else if (to.type == from.type)
         array_copy(q, to, &(struct source){ from });
     else

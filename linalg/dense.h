@@ -11,7 +11,8 @@ struct la_view la_scratch_copy(struct la_queue *q, struct la_view a, gpula_type 
                                gpula_format format);
 
 /* The view itself if it is already packed in that type and order, else a scratch copy. */
-struct la_view la_packed(struct la_queue *q, struct la_view a, gpula_type type, gpula_format format);
+struct la_view la_packed(struct la_queue *q, struct la_view a, gpula_type type,
+                         gpula_format format);
 
 /* Copies between views of one shape, in any types and orders. */
 void la_assign(struct la_queue *q, struct la_view to, struct la_view from);

@@ -10,6 +10,7 @@ enum { MAX_REFINEMENTS = 5, FEW_SIDES = 4 };
 struct direct {
     const struct la_systems *systems;
     const struct la_factors *f;
+    struct la_view a; /* op(A) */
     struct direct_check check;
     struct direct_verdict verdict;
     double *checks;
@@ -45,7 +46,7 @@ static void measure(struct direct *d)
     const struct la_systems *s = d->systems;
     struct la_memory mark = s->q->scratch;
 
-    d->check.ax = wide_product(s->q, d->f->a, s->x);
+    d->check.ax = wide_product(s->q, d->a, s->x);
     d->check.x_sizes = la_column_sizes(s->q, s->x);
     direct_residual(s->q, s->b, &d->check, d->checks);
     la_scratch_rewind(s->q, mark);
@@ -86,19 +87,21 @@ static void explain(const struct direct *d, int64_t system)
     else
         la_systems_fail(s, system, status,
                         "the matrix is singular to working precision: equilibrated, its condition "
-                        "number is at least %.2g", condition);
+                        "number is at least %.2g",
+                        condition);
 }
 
-void la_direct_solve(const struct la_systems *s, const struct la_factors *f)
+void la_direct_solve(const struct la_systems *s, const struct la_factors *f, gpula_transpose op)
 {
     struct la_queue *q = s->q;
     struct la_view x = s->x;
     int64_t count = x.cols * x.batch, refinements = 0;
-    struct direct d = { s, f, .checks = la_scratch(q, count * DIRECT_TOTALS, sizeof(double)) };
+    struct direct d = { s, f, view_op(f->a, op),
+                        .checks = la_scratch(q, count * DIRECT_TOTALS, sizeof(double)) };
 
     d.check = (struct direct_check){
         .r = la_scratch_matrix(q, x.type, GPULA_COL_MAJOR, x.rows, x.cols, x.batch),
-        .row_sizes = f->row_sizes,
+        .row_sizes = op == GPULA_AS_IS ? f->row_sizes : la_column_sizes(q, f->a),
         .stride = f->a.batch > 1 ? x.rows : 0,
     };
     d.verdict = (struct direct_verdict){
@@ -111,7 +114,7 @@ void la_direct_solve(const struct la_systems *s, const struct la_factors *f)
         .residuals = s->residuals ? s->residuals : la_scratch(q, count, sizeof(double)),
     };
 
-    la_factors_solve(q, f, s->b, x, false);
+    la_factors_solve(q, f, op, s->b, x, false);
     measure(&d);
     if (!judge(&d) && d.total[VERDICT_DOUBTFUL] > 0) {
         d.verdict.conditions = la_factors_conditions(q, f);
@@ -120,7 +123,7 @@ void la_direct_solve(const struct la_systems *s, const struct la_factors *f)
     /* An answer at rounding level gets one try at the full goal. */
     while (!la_status(q) && refinements < MAX_REFINEMENTS &&
            d.total[refinements ? VERDICT_INACCURATE : VERDICT_SHORT_OF_GOAL] > 0) {
-        la_factors_solve(q, f, d.check.r, x, true);
+        la_factors_solve(q, f, op, d.check.r, x, true);
         measure(&d);
         judge(&d);
         refinements++;

@@ -46,7 +46,7 @@ void la_factorise(struct la_queue *q, struct la_view a, struct la_memory *memory
                   f->pivot_review);
 }
 
-/* y = inv(L U) y, or the same for the adjoint. */
+/* y = inv(L U) y, or the same for the transpose or adjoint. */
 static void substitute(struct la_queue *q, const struct la_factors *f, gpula_transpose op,
                        struct la_view y)
 {
@@ -54,20 +54,27 @@ static void substitute(struct la_queue *q, const struct la_factors *f, gpula_tra
     la_trsm(q, f->lu, op == GPULA_AS_IS ? LA_UPPER : LA_UNIT_LOWER, op, y);
 }
 
-void la_factors_solve(struct la_queue *q, const struct la_factors *f, struct la_view b,
-                      struct la_view x, bool add)
+void la_factors_solve(struct la_queue *q, const struct la_factors *f, gpula_transpose op,
+                      struct la_view b, struct la_view x, bool add)
 {
     struct la_memory mark = q->scratch;
     struct la_view y = la_scratch_matrix(q, x.type, GPULA_COL_MAJOR, x.rows, x.cols, x.batch);
     int64_t stride = f->a.batch > 1 ? f->a.rows : 0;
-    struct reordering in = { b, .order = f->sources, .from_scales = f->row_scales, .stride = stride };
+    struct reordering in = { b, .order = f->sources, .from_scales = f->row_scales,
+                             .stride = stride };
     struct reordering out = { y, .to_scales = f->col_scales, .pivot_review = f->pivot_review,
                               .stride = stride };
 
+    if (op != GPULA_AS_IS) {
+        in.order = NULL;
+        in.from_scales = f->col_scales;
+        out.order = f->targets;
+        out.to_scales = f->row_scales;
+    }
     if (add)
         out.addend = x;
     rows_reorder(q, y, &in);
-    substitute(q, f, GPULA_AS_IS, y);
+    substitute(q, f, op, y);
     rows_reorder(q, x, &out);
     la_scratch_rewind(q, mark);
 }

@@ -62,7 +62,8 @@ static struct krylov_run run_to(const struct solve *s, double from_norm, double 
 static void restart(struct solve *s, const void *residual, double held_unit, double reduction)
 {
     s->k.unit = unit_scale(s->quality.r_norm);
-    s->method->start(&s->k, residual, s->k.unit / held_unit, run_to(s, s->quality.r_norm, reduction));
+    s->method->start(&s->k, residual, s->k.unit / held_unit,
+                     run_to(s, s->quality.r_norm, reduction));
 }
 
 static gpula_status stalled(const struct solve *s)
@@ -179,10 +180,10 @@ static void record(const struct la_systems *systems, int64_t j, const struct sol
     if (systems->residuals)
         la_copy(s->q, systems->residuals + j, &residual, sizeof residual);
     if (status != GPULA_OK)
-        la_systems_fail(systems, j, status,
-                        "%s; after %" PRId64 " steps the residual is %.3g and the backward error %.3g",
-                        cause_of(status), s->scalars.iterations, residual,
-                        s->quality.backward_error);
+        la_systems_fail(
+            systems, j, status,
+            "%s; after %" PRId64 " steps the residual is %.3g and the backward error %.3g",
+            cause_of(status), s->scalars.iterations, residual, s->quality.backward_error);
 }
 
 static struct solve solve_new(const struct la_systems *systems, const struct la_sparse *a,
@@ -197,7 +198,8 @@ static struct solve solve_new(const struct la_systems *systems, const struct la_
                                   .scalars = la_scratch(q, 1, sizeof s.scalars) };
     s.k.running_rows = s.k.rows;
     s.k.running_rows.guarded = true;
-    s.check = (struct krylov_check){ .r = s.k.vectors[0], .row_norms = a->row_norms,
+    s.check = (struct krylov_check){ .r = s.k.vectors[0],
+                                     .row_norms = a->row_norms,
                                      .x_max = la_scratch(q, 1, sizeof(double)),
                                      .report = (struct la_scalars *)&q->mailbox[CHECK_TOTALS] };
     return s;
@@ -218,7 +220,8 @@ void la_krylov_solve(const struct la_systems *systems, const struct la_sparse *a
     for (int64_t j = 0; j < b.cols && !la_status(q); j++) {
         struct la_view column = view_column(b, j);
         double b_norm = b.cols == 1 ? systems->b_norm : la_require_finite(q, column, "b");
-        int status = solve_column(&s, column, b_norm, view_column(systems->x0, j), view_column(x, j));
+        int status =
+            solve_column(&s, column, b_norm, view_column(systems->x0, j), view_column(x, j));
 
         if (status >= 0)
             record(systems, j, &s, status);

@@ -21,7 +21,8 @@ struct krylov_method {
     int vectors;
 
     /* Begins the recurrence from scale * residual, which may be the first vector. */
-    void (*start)(const struct krylov *k, const void *residual, double scale, struct krylov_run run);
+    void (*start)(const struct krylov *k, const void *residual, double scale,
+                  struct krylov_run run);
     void (*pass)(const void *krylov);
 
     /* Brings x up to date after a run, in a way that krylov_resume can follow. */

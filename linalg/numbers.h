@@ -90,7 +90,7 @@ enum { NORM_SUMS = 3 };
 
 LA_INLINE void norm_add(double *sums, double x)
 {
-    bool tiny = fabs(x) < 0x1p-480, huge = fabs(x) > 0x1p480;
+    bool tiny = fabs(x)<0x1p-480, huge = fabs(x)> 0x1p480;
     double scaled = x * (tiny ? 0x1p600 : huge ? 0x1p-600 : 1), square = scaled * scaled;
 
     sums[0] += tiny ? square : 0;

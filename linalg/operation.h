@@ -15,7 +15,8 @@ struct la_plan {
     const gpula_array *wanted[GPULA_MAX_OUTPUTS]; /* type and format may be open */
     struct error *error;
 
-    /* Preset to the inputs' common type, which they are converted to; GPULA_ANY_TYPE leaves them. */
+    /* Preset to the inputs' common type, which they are converted to; GPULA_ANY_TYPE leaves them.
+     */
     gpula_type type;
 
     /* Each output's type and shape, and the format it has unless the caller wants another. */
@@ -70,7 +71,8 @@ static inline gpula_array shape_op(const gpula_array *a, gpula_transpose op)
 static inline gpula_array shape_dense(gpula_type type, gpula_format format, int64_t rows,
                                       int64_t cols, int64_t batch)
 {
-    return (gpula_array){ .type = type, .format = format, .rows = rows, .cols = cols, .batch = batch };
+    return (
+        gpula_array){ .type = type, .format = format, .rows = rows, .cols = cols, .batch = batch };
 }
 
 /* The number of members that the inputs have, where one matrix may serve them all; -1 if none. */

@@ -17,7 +17,8 @@ static bool charge(struct la_queue *q, size_t bytes)
         if (bytes > device->memory_limit || used > device->memory_limit - bytes) {
             la_fail(q, GPULA_ELIMIT,
                     "the work needs %zu more bytes of device memory; %zu are in use, and the limit "
-                    "is %zu", bytes, used, device->memory_limit);
+                    "is %zu",
+                    bytes, used, device->memory_limit);
             return false;
         }
     } while (!__atomic_compare_exchange_n(&device->memory_used, &used, used + bytes, true,

@@ -65,7 +65,8 @@ int la_sparse_require_finite(struct la_queue *q, const struct la_array *a, const
 
     if (entry < 0)
         return la_status(q);
-    entry_find_row(la_each(q, LA_UNTYPED, csr->rows), &(struct entry_search){ csr->offsets, entry });
+    entry_find_row(la_each(q, LA_UNTYPED, csr->rows),
+                   &(struct entry_search){ csr->offsets, entry });
     la_copy(q, &col, csr->columns + entry, sizeof col);
     total = la_totals(q);
     return total ? la_fail_nonfinite(q, what, first_position(total[0]), col) : la_status(q);

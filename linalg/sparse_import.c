@@ -32,7 +32,8 @@ static void refuse_index(const struct import *in, enum part part, const struct i
         la_read(in->q, &narrow, (const int32_t *)v->from + at, sizeof narrow);
     la_fail(in->q, GPULA_EINVAL,
             "%s has %s %s %" PRId64 " at position %" PRId64 ", outside the range %" PRId64
-            " to %" PRId64, in->what, part == PART_ROW_INDEX ? "row" : "column",
+            " to %" PRId64,
+            in->what, part == PART_ROW_INDEX ? "row" : "column",
             holds_offsets(in->from, part) ? "offset" : "index", index + narrow, at, v->base,
             v->base + v->most);
 }
@@ -71,8 +72,9 @@ static void check_offsets(const struct import *in)
     total = la_totals(in->q);
     if (total && first_position(total[0]) >= 0)
         la_fail(in->q, GPULA_EINVAL,
-                "the %s offsets of %s must rise from %d to %" PRId64 ", but fail to at position %"
-                PRId64, a->format == GPULA_CSR ? "row" : "column", in->what, a->index_base,
+                "the %s offsets of %s must rise from %d to %" PRId64
+                ", but fail to at position %" PRId64,
+                a->format == GPULA_CSR ? "row" : "column", in->what, a->index_base,
                 a->entries + a->index_base, first_position(total[0]));
 }
 
@@ -128,9 +130,9 @@ static struct ordering sort_entries(const struct import *in)
         first_position(total[KEYS_FIRST_ABOVE]) >= 0)
         la_fail(q, GPULA_EINVAL,
                 "%s is declared %s, so it must hold one triangle, but entry %" PRId64
-                " is below the diagonal and entry %" PRId64 " is above it", in->what,
-                name_of(symmetry_names, a->symmetry), first_position(total[KEYS_FIRST_BELOW]),
-                first_position(total[KEYS_FIRST_ABOVE]));
+                " is below the diagonal and entry %" PRId64 " is above it",
+                in->what, name_of(symmetry_names, a->symmetry),
+                first_position(total[KEYS_FIRST_BELOW]), first_position(total[KEYS_FIRST_ABOVE]));
     if (!la_status(q) && o.count)
         q->backend->sort(q, o.keys, o.items, o.count, o.shift + bits_for(a->rows));
     return o;
@@ -180,7 +182,8 @@ struct la_array *la_sparse_import(struct la_queue *q, const gpula_array *from, g
                                   bool conjugate, const char *what)
 {
     struct la_array *a = la_array_new(
-        q, &(gpula_array){ .type = type, .format = GPULA_CSR, .rows = from->rows, .cols = from->cols });
+        q, &(gpula_array){
+               .type = type, .format = GPULA_CSR, .rows = from->rows, .cols = from->cols });
     struct import in = { q, from, .what = what };
     struct la_memory mark = q->scratch;
     struct la_csr *csr;
@@ -197,8 +200,12 @@ struct la_array *la_sparse_import(struct la_queue *q, const gpula_array *from, g
     import_values(&in, type, conjugate);
 
     csr = &a->sparse.csr;
-    *csr = (struct la_csr){ type, (int32_t)from->rows, (int32_t)from->cols, in.pattern.entries,
-                            .offsets = in.pattern.row_index, .columns = in.pattern.col_index,
+    *csr = (struct la_csr){ type,
+                            (int32_t)from->rows,
+                            (int32_t)from->cols,
+                            in.pattern.entries,
+                            .offsets = in.pattern.row_index,
+                            .columns = in.pattern.col_index,
                             .values = in.values };
     if (is_sorted_csr(&in)) {
         a->memory = in.memory;

@@ -30,7 +30,9 @@ static int warm_type(struct la_queue *q, gpula_type type, int32_t n, struct erro
     size_t size = type_size(type);
     char *dense = calloc((size_t)n * (size_t)n, size);
     int32_t *index = calloc((size_t)n, sizeof *index);
-    gpula_array a = { .type = type, .format = GPULA_ROW_MAJOR, .rows = n, .cols = n, .values = dense };
+    gpula_array a = {
+        .type = type, .format = GPULA_ROW_MAJOR, .rows = n, .cols = n, .values = dense
+    };
     gpula_array b = a, sparse = a;
     int status;
 

@@ -48,6 +48,7 @@ AS_IF([test -n "$NVCC"], [
   [test "$with_cuda" != no && test "$with_cuda" != check],
   [AC_MSG_ERROR([the CUDA back end was asked for but is $cuda_summary])])
 
+AC_ARG_VAR([NVCCFLAGS], [more flags for nvcc])
 AC_SUBST([CUDA_CPPFLAGS])
 AC_SUBST([CUDA_LIBDIR])
 AC_SUBST([CUDA_GENCODE])

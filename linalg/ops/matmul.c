@@ -17,7 +17,8 @@ static int plan_matmul(struct la_plan *plan)
         return plan->error->status;
     if (a.cols != b.rows)
         return error_set(plan->error, GPULA_EINVAL,
-                         "cannot multiply " SHAPE_FORMAT " by " SHAPE_FORMAT ": the inner sizes differ",
+                         "cannot multiply " SHAPE_FORMAT " by " SHAPE_FORMAT
+                         ": the inner sizes differ",
                          SHAPE_OF(a), SHAPE_OF(b));
     if (plan->in[BETA] && !plan->in[C])
         return error_set(plan->error, GPULA_EINVAL, "beta is given, but c is not");
@@ -43,7 +44,8 @@ static void run_matmul(struct la_task *task)
         struct la_array *a = la_sparse_op(q, task->in[A], task->options->transpose_a);
 
         if (a)
-            la_sparse_multiply(q, &(struct sparse_product){ a->sparse.csr, alpha, beta, b, c, out });
+            la_sparse_multiply(q,
+                               &(struct sparse_product){ a->sparse.csr, alpha, beta, b, c, out });
         return;
     }
     if (c.values)

@@ -27,7 +27,8 @@ static int plan_solve(struct la_plan *plan)
         return error_set(plan->error, GPULA_EINVAL, "a has %" PRId64 " rows, but b has %" PRId64,
                          a->rows, b->rows);
     if (!array_is_sparse(a) && options->method == GPULA_METHOD_CG)
-        return error_set(plan->error, GPULA_EUNSUPPORTED, "cg needs a sparse matrix, but a is dense");
+        return error_set(plan->error, GPULA_EUNSUPPORTED,
+                         "cg needs a sparse matrix, but a is dense");
     if (array_is_sparse(a) && batch > 1)
         return error_set(plan->error, GPULA_EUNSUPPORTED,
                          "a sparse matrix takes its right-hand sides as columns, not as a batch");
@@ -43,7 +44,8 @@ static int plan_solve(struct la_plan *plan)
     return la_plan_same_shape(plan, plan->in[X0], "x0", b);
 }
 
-static void solve_by_lu(struct la_task *task, const struct la_systems *systems, struct la_view a)
+static void solve_by_lu(struct la_task *task, const struct la_systems *systems, struct la_view a,
+                        gpula_transpose op)
 {
     struct la_factors factors;
 
@@ -51,16 +53,17 @@ static void solve_by_lu(struct la_task *task, const struct la_systems *systems, 
     systems->report->precond = GPULA_PRECOND_NONE;
     la_factorise(task->q, a, &task->q->scratch, &factors);
     la_setup_done(task);
-    la_direct_solve(systems, &factors);
+    la_direct_solve(systems, &factors, op);
 }
 
 static void solve_as_dense(struct la_task *task, const struct la_systems *systems,
                            const struct la_csr *a)
 {
-    struct la_view dense = la_scratch_matrix(task->q, a->type, GPULA_COL_MAJOR, a->rows, a->cols, 1);
+    struct la_view dense =
+        la_scratch_matrix(task->q, a->type, GPULA_COL_MAJOR, a->rows, a->cols, 1);
 
     la_sparse_expand(task->q, a, dense);
-    solve_by_lu(task, systems, dense);
+    solve_by_lu(task, systems, dense, GPULA_AS_IS);
 }
 
 static void solve_by_cg(const struct la_systems *systems, const struct la_sparse *a,
@@ -83,7 +86,8 @@ static void solve_auto(struct la_task *task, const struct la_systems *systems, s
 
     if (hermitian && a->sparse.first_nonpositive < 0) {
         solve_by_cg(systems, &a->sparse, options, GPULA_PRECOND_JACOBI);
-        if (report->status == GPULA_OK || !fits_dense || options->max_iter || la_interrupted(task->q))
+        if (report->status == GPULA_OK || !fits_dense || options->max_iter ||
+            la_interrupted(task->q))
             return;
         report->status = GPULA_OK;
         report->message[0] = '\0';
@@ -137,7 +141,7 @@ static void run_solve(struct la_task *task)
     if (array_is_sparse(&task->in[A]->shape))
         solve_sparse(task, &systems);
     else
-        solve_by_lu(task, &systems, view_op(la_view_of(task->in[A]), task->options->transpose_a));
+        solve_by_lu(task, &systems, la_view_of(task->in[A]), task->options->transpose_a);
 }
 
 const struct la_operation la_solve = { plan_solve, run_solve, false };

@@ -22,11 +22,11 @@ struct weighting {
 };
 enum { SIZE_SUM, SIZE_MAX_ABS, SIZE_TOTALS };
 
-#define ARRAY_STEPS(X)                               \
-    X(MAP, array_copy, source, 0, 0, no_end)         \
-    X(MAP, array_convert, source, 0, 0, no_end)      \
-    X(MAP, array_fill, constant, 0, 0, no_end)       \
-    X(VECTOR, array_survey, survey, 3, 1, no_end)    \
+#define ARRAY_STEPS(X)                            \
+    X(MAP, array_copy, source, 0, 0, no_end)      \
+    X(MAP, array_convert, source, 0, 0, no_end)   \
+    X(MAP, array_fill, constant, 0, 0, no_end)    \
+    X(VECTOR, array_survey, survey, 3, 1, no_end) \
     X(COLUMNS, column_sizes, weighting, 1, 1, no_end)
 
 #endif

@@ -18,11 +18,11 @@ struct cg_start {
     struct krylov_run run;
 };
 
-#define CG_STEPS(X)                                     \
-    X(VECTOR, cg_start, cg_start, 2, 0, cg_start_end)   \
-    X(VECTOR, cg_update_xp, cg, 0, 0, no_end)           \
-    X(PRODUCT, cg_product, cg, 1, 0, cg_product_end)    \
-    X(VECTOR, cg_update_r, cg, 2, 0, cg_update_r_end)   \
+#define CG_STEPS(X)                                   \
+    X(VECTOR, cg_start, cg_start, 2, 0, cg_start_end) \
+    X(VECTOR, cg_update_xp, cg, 0, 0, no_end)         \
+    X(PRODUCT, cg_product, cg, 1, 0, cg_product_end)  \
+    X(VECTOR, cg_update_r, cg, 2, 0, cg_update_r_end) \
     X(VECTOR, cg_update_x, cg, 0, 0, no_end)
 
 #endif

@@ -37,7 +37,7 @@ enum {
     VERDICT_TOTALS
 };
 
-#define DIRECT_STEPS(X)                                     \
+#define DIRECT_STEPS(X)                                       \
     X(COLUMNS, wide_dot, wide_dot, 1 + IS_COMPLEX, 0, no_end) \
     X(COLUMNS, direct_residual, direct_check, 6, 1, no_end)
 

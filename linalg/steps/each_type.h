@@ -37,4 +37,7 @@
 #include "linalg/steps/one_type.h"
 
 /* Indexed by type - GPULA_F64. */
-#define LA_FOR_EACH_TYPE(table) { table##_f64, table##_f32, table##_c128, table##_c64 }
+#define LA_FOR_EACH_TYPE(table)                             \
+    {                                                       \
+        table##_f64, table##_f32, table##_c128, table##_c64 \
+    }

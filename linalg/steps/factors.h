@@ -40,9 +40,9 @@ struct reordering {
 /* Hager's estimate of the 1-norm of an inverse, from two starting vectors at once. */
 struct estimate {
     struct la_view y;
-    const double *sizes;    /* of y's columns */
-    double *peaks;          /* where each column of y is largest */
-    const double *a_norms;  /* of each member */
+    const double *sizes;   /* of y's columns */
+    double *peaks;         /* where each column of y is largest */
+    const double *a_norms; /* of each member */
     double *conditions;
 };
 enum { ESTIMATE_STARTS = 2 };
@@ -52,19 +52,19 @@ struct scaled_norm {
     int64_t n;
 };
 
-#define FACTOR_STEPS(X)                                        \
-    X(MAP, factors_scale, scaling, 0, 0, no_end)               \
-    X(COLUMNS, pivots_review, pivot_review, 1, 1, no_end)      \
-    X(MAP, rows_reorder, reordering, 0, 0, no_end)             \
-    X(MAP, estimate_start, estimate, 0, 0, no_end)             \
-    X(MAP, estimate_signs, estimate, 0, 0, no_end)             \
-    X(COLUMNS, estimate_find_peak, estimate, 0, 1, no_end)     \
+#define FACTOR_STEPS(X)                                    \
+    X(MAP, factors_scale, scaling, 0, 0, no_end)           \
+    X(COLUMNS, pivots_review, pivot_review, 1, 1, no_end)  \
+    X(MAP, rows_reorder, reordering, 0, 0, no_end)         \
+    X(MAP, estimate_start, estimate, 0, 0, no_end)         \
+    X(MAP, estimate_signs, estimate, 0, 0, no_end)         \
+    X(COLUMNS, estimate_find_peak, estimate, 0, 1, no_end) \
     X(MAP, estimate_unit_vector, estimate, 0, 0, no_end)
 
-#define FACTOR_UNTYPED_STEPS(X)                                \
-    X(VECTOR, scales_choose, scale_choice, 0, 1, no_end)       \
-    X(VECTOR, swaps_trace, swaps, 0, 0, no_end)                \
-    X(COLUMNS, scaled_norm, scaled_norm, 0, 1, no_end)         \
+#define FACTOR_UNTYPED_STEPS(X)                          \
+    X(VECTOR, scales_choose, scale_choice, 0, 1, no_end) \
+    X(VECTOR, swaps_trace, swaps, 0, 0, no_end)          \
+    X(COLUMNS, scaled_norm, scaled_norm, 0, 1, no_end)   \
     X(VECTOR, estimate_record, estimate, 0, 0, no_end)
 
 #endif
@@ -120,7 +120,8 @@ LA_INLINE T FN(rows_reorder)(const struct reordering *v, int64_t i, int64_t j, i
     if (v->addend.values)
         x = x + (W)FN(at)(&v->addend, i, j, k);
     if (v->pivot_review &&
-        first_position(v->pivot_review[(v->stride ? k : 0) * PIVOTS_TOTALS + PIVOTS_FIRST_ZERO]) >= 0)
+        first_position(v->pivot_review[(v->stride ? k : 0) * PIVOTS_TOTALS + PIVOTS_FIRST_ZERO]) >=
+            0)
         x = WIDE(NAN, NAN);
     return (T)x;
 }

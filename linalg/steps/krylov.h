@@ -20,8 +20,8 @@ struct krylov_run {
     int64_t iterations, limit;
 };
 
-#define KRYLOV_STEPS(X)                                                     \
-    X(VECTOR, krylov_size_x, krylov_check, 0, 1, krylov_size_x_end)         \
+#define KRYLOV_STEPS(X)                                                       \
+    X(VECTOR, krylov_size_x, krylov_check, 0, 1, krylov_size_x_end)           \
     X(WIDE_PRODUCT, krylov_residual, krylov_check, 3, 1, krylov_residual_end) \
     X(VECTOR, krylov_resume, krylov_run, 1, 0, krylov_resume_end)
 

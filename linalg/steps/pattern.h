@@ -36,13 +36,13 @@ struct entry_search {
     int64_t entry;
 };
 
-#define PATTERN_STEPS(X)                                    \
-    X(VECTOR, index_import, index_import, 0, 1, no_end)     \
-    X(VECTOR, offsets_check, pattern, 0, 1, no_end)         \
-    X(VECTOR, rows_find_unsorted, pattern, 0, 1, no_end)    \
-    X(VECTOR, order_make_keys, ordering, 0, 2, no_end)      \
-    X(VECTOR, order_mark_distinct, ordering, 1, 0, no_end)  \
-    X(VECTOR, order_find_rows, ordering, 0, 0, no_end) \
+#define PATTERN_STEPS(X)                                   \
+    X(VECTOR, index_import, index_import, 0, 1, no_end)    \
+    X(VECTOR, offsets_check, pattern, 0, 1, no_end)        \
+    X(VECTOR, rows_find_unsorted, pattern, 0, 1, no_end)   \
+    X(VECTOR, order_make_keys, ordering, 0, 2, no_end)     \
+    X(VECTOR, order_mark_distinct, ordering, 1, 0, no_end) \
+    X(VECTOR, order_find_rows, ordering, 0, 0, no_end)     \
     X(VECTOR, entry_find_row, entry_search, 0, 1, no_end)
 
 /* The row of CSR, or column of CSC, that entry e is in. */
@@ -100,8 +100,10 @@ LA_INLINE void FN(order_make_keys)(const struct ordering *v, const struct la_sca
                                    double *acc)
 {
     const struct pattern *p = &v->pattern;
-    uint64_t row = p->format == GPULA_CSR ? line_of_entry(p->row_index, p->lines, e) : p->row_index[e];
-    uint64_t col = p->format == GPULA_CSC ? line_of_entry(p->col_index, p->lines, e) : p->col_index[e];
+    uint64_t row =
+        p->format == GPULA_CSR ? line_of_entry(p->row_index, p->lines, e) : p->row_index[e];
+    uint64_t col =
+        p->format == GPULA_CSC ? line_of_entry(p->col_index, p->lines, e) : p->col_index[e];
 
     v->keys[e] = row << v->shift | col;
     v->items[e] = (int32_t)e;

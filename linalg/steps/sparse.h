@@ -35,13 +35,13 @@ struct sparse_product {
     struct la_view b, c, out;
 };
 
-#define SPARSE_STEPS(X)                                            \
-    X(VECTOR, sparse_merge, merging, 0, 0, no_end)                 \
-    X(VECTOR, sparse_profile, profiling, 0, 3, no_end)             \
-    X(VECTOR, probe_fill, probing, 0, 0, no_end)                   \
-    X(WIDE_PRODUCT, probe_product, probing, 1, 0, no_end)          \
-    X(VECTOR, sparse_expand, expansion, 0, 0, no_end)              \
-    X(PRODUCT, sparse_times_vector, sparse_product, 0, 0, no_end)  \
+#define SPARSE_STEPS(X)                                           \
+    X(VECTOR, sparse_merge, merging, 0, 0, no_end)                \
+    X(VECTOR, sparse_profile, profiling, 0, 3, no_end)            \
+    X(VECTOR, probe_fill, probing, 0, 0, no_end)                  \
+    X(WIDE_PRODUCT, probe_product, probing, 1, 0, no_end)         \
+    X(VECTOR, sparse_expand, expansion, 0, 0, no_end)             \
+    X(PRODUCT, sparse_times_vector, sparse_product, 0, 0, no_end) \
     X(MAP, sparse_times_matrix, sparse_product, 0, 0, no_end)
 
 #endif

@@ -1,0 +1,60 @@
+/* Products and triangular solves on cuBLAS. */
+#include "cuda/backend.h"
+#include "cuda/by_type.h"
+
+static const cublasOperation_t operations[] = {
+    [GPULA_AS_IS] = CUBLAS_OP_N,
+    [GPULA_TRANSPOSE] = CUBLAS_OP_T,
+    [GPULA_ADJOINT] = CUBLAS_OP_C,
+};
+
+void cuda_gemm(struct la_queue *base, const struct la_gemm *p)
+{
+    struct cuda_queue *q = cuda_queue(base);
+    union la_blas_scalar scalars[] = { la_blas_scalar(p->alpha, p->type),
+                                       la_blas_scalar(p->beta, p->type) };
+    const void *alpha = &scalars[0], *beta = &scalars[1];
+    const struct la_blas_matrix *a = &p->a, *b = &p->b, *c = &p->c;
+
+    if (p->batch == 1)
+        CUBLAS(q, p->type, gemm_64, operations[a->op], operations[b->op], p->m, p->n, p->k, alpha,
+               a->values, a->ld, b->values, b->ld, beta, c->values, c->ld);
+    else
+        CUBLAS(q, p->type, gemmStridedBatched_64, operations[a->op], operations[b->op], p->m, p->n,
+               p->k, alpha, a->values, a->ld, a->member_step, b->values, b->ld, b->member_step,
+               beta, c->values, c->ld, c->member_step, p->batch);
+}
+
+static void *pointers_to(struct cuda_queue *q, const struct la_trsm *p,
+                         const struct la_blas_matrix *m)
+{
+    return cuda_member_pointers(q, m->values, (size_t)m->member_step * type_size(p->type),
+                                p->batch);
+}
+
+void cuda_trsm(struct la_queue *base, const struct la_trsm *p)
+{
+    struct cuda_queue *q = cuda_queue(base);
+    union la_blas_scalar scalar = la_blas_scalar(LA_ONE, p->type);
+    const void *one = &scalar;
+    cublasFillMode_t half =
+        p->triangle == LA_UPPER ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER;
+    cublasDiagType_t diagonal =
+        p->triangle == LA_UNIT_LOWER ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
+    cublasOperation_t op = operations[p->a.op];
+
+    if (p->batch > 1) {
+        struct la_memory mark = base->scratch;
+        void *a = pointers_to(q, p, &p->a), *b = pointers_to(q, p, &p->b);
+
+        if (!la_status(base))
+            CUBLAS(q, p->type, trsmBatched_64, CUBLAS_SIDE_LEFT, half, op, diagonal, p->n, p->sides,
+                   one, a, p->a.ld, b, p->b.ld, p->batch);
+        la_scratch_rewind(base, mark);
+    } else if (p->sides == 1) {
+        CUBLAS(q, p->type, trsv_64, half, op, diagonal, p->n, p->a.values, p->a.ld, p->b.values, 1);
+    } else {
+        CUBLAS(q, p->type, trsm_64, CUBLAS_SIDE_LEFT, half, op, diagonal, p->n, p->sides, one,
+               p->a.values, p->a.ld, p->b.values, p->b.ld);
+    }
+}

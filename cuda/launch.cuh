@@ -1,0 +1,43 @@
+/* Launching a kernel on a queue. */
+#ifndef CUDA_LAUNCH_CUH
+#define CUDA_LAUNCH_CUH
+
+#include "cuda/backend.h"
+
+enum { WARP = 32 };
+#define ALL_LANES 0xffffffffu
+
+/* The first thing that a kernel does: from here on it sees what earlier work has written. Until
+ * then it may be starting up beside the kernel before it, which saves a microsecond or two. */
+static __device__ __forceinline__ void follow_previous_kernel()
+{
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize();
+#ifdef X_TRIGGER
+    cudaTriggerProgrammaticLaunchCompletion();
+#endif
+#endif
+}
+
+static __device__ __forceinline__ int64_t grid_index()
+{
+    return (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+template <class... Parameters, class... Arguments>
+static void launch_kernel(struct cuda_queue *q, void (*kernel)(Parameters...), int64_t blocks,
+                          int threads, const Arguments &...arguments)
+{
+    cudaLaunchAttribute overlap = { cudaLaunchAttributeProgrammaticStreamSerialization };
+    cudaLaunchConfig_t config = {
+        dim3((unsigned)blocks), dim3(threads), 0, q->stream, &overlap, 1
+    };
+
+    overlap.val.programmaticStreamSerializationAllowed = q->device->overlaps_launches;
+    if (blocks > INT32_MAX)
+        la_fail(&q->base, GPULA_ELIMIT, "the work has too many parts for one kernel");
+    if (blocks && !la_status(&q->base))
+        CUDA_OK(q, cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
+#endif

@@ -1,0 +1,203 @@
+/* VECTOR and PRODUCT steps: one kernel each, with as many blocks as the GPU holds at once.
+ *
+ * Successive steps of a loop sweep the rows in opposite directions, so that each begins with what
+ * the one before left in the L2 cache. */
+#ifndef CUDA_ROW_KERNELS_CUH
+#define CUDA_ROW_KERNELS_CUH
+
+#include "cuda/slices.cuh"
+#include "cuda/totals.cuh"
+
+enum { ROW_THREADS = 512 };
+#ifndef X_PRODUCT_BLOCKS
+#define X_PRODUCT_BLOCKS 4
+#endif
+
+struct sweep {
+    int64_t n;
+    la_scalars *scalars;
+    double *totals;
+    volatile int *halted; /* NULL if the step is not guarded */
+    double *partials;
+    unsigned *ticket;
+    bool backwards;
+};
+
+/* Returns false if the step is to do nothing. */
+static __device__ __forceinline__ bool sweep_begin(const sweep &w, la_scalars &s)
+{
+    follow_previous_kernel();
+    if (w.scalars)
+        s = *w.scalars;
+    if (!w.halted || s.running)
+        return true;
+    if (grid_index() == 0)
+        *w.halted = 1;
+    return false;
+}
+
+template <class Step>
+static __device__ __forceinline__ void sweep_end(const sweep &w, const typename Step::args &v,
+                                                 typename Step::totals t)
+{
+    if constexpr (Step::totals::count > 0) {
+        t.template gather_block<ROW_THREADS>();
+        if (gridDim.x > 1) {
+            if (threadIdx.x == 0)
+                t.store(w.partials + blockIdx.x, MAX_PARTIAL_BLOCKS);
+            if (!last_to_arrive(w.ticket, gridDim.x))
+                return;
+            t = {};
+            for (unsigned block = threadIdx.x; block < gridDim.x; block += ROW_THREADS)
+                t.merge_stored(w.partials + block, MAX_PARTIAL_BLOCKS);
+            t.template gather_block<ROW_THREADS>();
+        }
+        if (threadIdx.x)
+            return;
+        if (w.totals)
+            t.store(w.totals);
+        Step::end(&v, w.scalars, t.acc);
+    }
+}
+
+/* The calling thread's rows are first, first + step, ..., up to one that is negative or too large.
+ */
+template <class Index>
+struct row_walk {
+    Index first, step;
+
+    __device__ explicit row_walk(const sweep &w)
+    {
+        Index chunks = (Index)CEIL_DIV(w.n, ROW_THREADS);
+
+        first = (w.backwards ? chunks - 1 - (Index)blockIdx.x : (Index)blockIdx.x) * ROW_THREADS +
+                threadIdx.x;
+        step = (w.backwards ? -(Index)gridDim.x : (Index)gridDim.x) * ROW_THREADS;
+        if (w.backwards && first >= (Index)w.n)
+            first += step;
+    }
+};
+
+template <class Step>
+static __global__ __launch_bounds__(ROW_THREADS) void vector_kernel(const __grid_constant__
+                                                                    typename Step::args v,
+                                                                    sweep w)
+{
+    typename Step::totals t;
+    la_scalars s = {};
+
+    if (!sweep_begin(w, s))
+        return;
+    row_walk<uint64_t> walk(w);
+
+#pragma unroll 2
+    for (uint64_t i = walk.first; i < (uint64_t)w.n; i += walk.step)
+        Step::body(&v, &s, (int64_t)i, t.acc);
+    sweep_end<Step>(w, v, t);
+}
+
+template <class Step, class T, class Sum>
+static __global__
+__launch_bounds__(ROW_THREADS, sizeof(T) > 8 || Step::totals::count > 2
+                                   ? 2
+                                   : X_PRODUCT_BLOCKS) void sliced_kernel(const __grid_constant__
+                                                                          typename Step::args v,
+                                                                          sweep w, slices a,
+                                                                          const T *x)
+{
+    typename Step::totals t;
+    la_scalars s = {};
+
+    if (!sweep_begin(w, s))
+        return;
+    row_walk<uint32_t> walk(w);
+
+    for (uint32_t i = walk.first; i < (uint32_t)w.n; i += walk.step) {
+        uint32_t next = i + walk.step;
+
+        if (next < (uint32_t)w.n)
+            asm volatile("prefetch.global.L1 [%0];" : : "l"(a.heads + next / WARP));
+        Step::body(&v, &s, i, slice_product<T, Sum>(a, a.heads[i / WARP], x, i), t.acc);
+    }
+    sweep_end<Step>(w, v, t);
+}
+
+/* For a product that cuSPARSE has formed. */
+template <class Step, class Sum>
+static __global__ __launch_bounds__(ROW_THREADS) void formed_kernel(const __grid_constant__
+                                                                    typename Step::args v,
+                                                                    sweep w, const Sum *ax)
+{
+    typename Step::totals t;
+    la_scalars s = {};
+
+    if (!sweep_begin(w, s))
+        return;
+    row_walk<uint32_t> walk(w);
+
+    for (uint32_t i = walk.first; i < (uint32_t)w.n; i += walk.step)
+        Step::body(&v, &s, i, ax[i], t.acc);
+    sweep_end<Step>(w, v, t);
+}
+
+template <auto kernel>
+static int blocks_per_multiprocessor()
+{
+    static const int blocks = [] {
+        int most = 1;
+
+        cudaOccupancyMaxActiveBlocksPerMultiprocessor(&most, kernel, ROW_THREADS, 0);
+        return most;
+    }();
+
+    return blocks;
+}
+
+template <class Step, auto kernel, class... Rest>
+static void launch_sweep(struct cuda_queue *q, const la_launch *launch, const Rest &...rest)
+{
+    const la_range &range = launch->range;
+    int64_t resident = q->device->multiprocessors * blocks_per_multiprocessor<kernel>();
+    int64_t blocks =
+        MIN(CEIL_DIV(range.n, ROW_THREADS), MIN(resident, (int64_t)MAX_PARTIAL_BLOCKS));
+    sweep w = { range.n, range.scalars, range.totals, NULL, q->partials, q->tickets, false };
+
+    if (range.guarded) {
+        static const bool reverse = !getenv("X_NO_REVERSE");
+        w.halted = &q->notices->halted;
+        w.backwards = q->backwards && reverse;
+        q->backwards = !q->backwards;
+    }
+    launch_kernel(q, kernel, MAX(blocks, 1), ROW_THREADS,
+                  *(const typename Step::args *)launch->args, w, rest...);
+}
+
+template <class Step, class T, class W>
+static void launch_VECTOR(struct cuda_queue *q, const la_launch *launch, const la_csr *,
+                          const void *)
+{
+    launch_sweep<Step, vector_kernel<Step>>(q, launch);
+}
+
+template <class Step, class T, class Sum>
+static void launch_WIDE_PRODUCT(struct cuda_queue *q, const la_launch *launch, const la_csr *a,
+                                const void *x)
+{
+    gpula_type sum_type = sizeof(Sum) > sizeof(T) ? type_wide(a->type) : a->type;
+
+    if (a->plan)
+        launch_sweep<Step, sliced_kernel<Step, T, Sum>>(q, launch, *(const slices *)a->plan,
+                                                        (const T *)x);
+    else
+        launch_sweep<Step, formed_kernel<Step, Sum>>(
+            q, launch, (const Sum *)cuda_uneven_product(q, a, x, sum_type));
+}
+
+template <class Step, class T, class W>
+static void launch_PRODUCT(struct cuda_queue *q, const la_launch *launch, const la_csr *a,
+                           const void *x)
+{
+    launch_WIDE_PRODUCT<Step, T, T>(q, launch, a, x);
+}
+
+#endif
