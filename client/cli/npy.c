@@ -304,7 +304,7 @@ static void write_header(const struct matrix *m, bool fortran_order, struct sink
 
     at += sprintf(at, "{'descr': '%c%c%zu', 'fortran_order': %s, 'shape': (", NATIVE_ORDER, kind,
                   type_size(a->type), fortran_order ? "True" : "False");
-    for (int i = 0; i < m->dimensions; i++)
+    for (int i = 0; i < MIN(m->dimensions, MAX_DIMENSIONS); i++)
         at = count_write(stpcpy(at, i ? ", " : ""), sizes[i + (m->dimensions < 3)]);
     at = stpcpy(at, m->dimensions == 1 ? ",), }" : "), }");
     size = ROUND_UP((size_t)(at + 1 - header), HEADER_ALIGN);
