@@ -149,6 +149,10 @@ int gpula_solve(gpula *g, const gpula_array *a, const gpula_array *b, gpula_arra
 int gpula_solve_from(gpula *g, const gpula_array *a, const gpula_array *b, gpula_array *x,
                      const gpula_options *options, gpula_report *report);
 
+/* Makes a resident solver, which serves as A in later calls and spares them the set-up. */
+int gpula_solver(gpula *g, const gpula_array *a, gpula_array *solver, const gpula_options *options,
+                 gpula_report *report);
+
 /* C = op(A) op(B) */
 int gpula_matmul(gpula *g, const gpula_array *a, const gpula_array *b, gpula_array *c,
                  const gpula_options *options, gpula_report *report);

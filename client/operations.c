@@ -16,6 +16,13 @@ int gpula_solve_from(gpula *g, const gpula_array *a, const gpula_array *b, gpula
         g, &(gpula_request){ GPULA_OP_SOLVE, { a, b, x }, { x }, options, report, NULL });
 }
 
+int gpula_solver(gpula *g, const gpula_array *a, gpula_array *solver, const gpula_options *options,
+                 gpula_report *report)
+{
+    return gpula_call(
+        g, &(gpula_request){ GPULA_OP_SOLVER, { a }, { solver }, options, report, NULL });
+}
+
 int gpula_matmul(gpula *g, const gpula_array *a, const gpula_array *b, gpula_array *c,
                  const gpula_options *options, gpula_report *report)
 {

@@ -163,4 +163,5 @@ const struct la_backend cpu_backend = {
     .gemm = cpu_gemm,
     .trsm = cpu_trsm,
     .getrf = cpu_getrf,
+    .potrf = cpu_potrf,
 };

@@ -1,20 +1,11 @@
-/* Products, triangular solves and LU on OpenBLAS. Dimensions are known to fit its integers. */
+/* Products and triangular solves on OpenBLAS. Dimensions are known to fit its integers. */
+#include "cpu/by_type.h"
 #include "cpu/cpu.h"
 
 #include <cblas.h>
-#include <lapacke.h>
 
-/* OpenBLAS shares out a larger member itself. */
-#define SMALL_MEMBER 64
-
-/* Calls the routine for a type. Real and complex routines that take scalars differ too much. */
-#define BY_TYPE(type, prefix, name, ...)                         \
-    ((type) == GPULA_F64    ? (void)prefix##d##name(__VA_ARGS__) \
-     : (type) == GPULA_F32  ? (void)prefix##s##name(__VA_ARGS__) \
-     : (type) == GPULA_C128 ? (void)prefix##z##name(__VA_ARGS__) \
-                            : (void)prefix##c##name(__VA_ARGS__))
-
-/* The same where they do: `call` is a macro that takes the routine and a way to pass a scalar. */
+/* Real routines take scalars by value and complex ones by pointer: `call` is a macro that takes the
+ * routine and a way to pass a scalar. */
 #define AS_DOUBLE(scalar) (scalar).in_double[0]
 #define AS_FLOAT(scalar) (scalar).in_single[0]
 #define AS_POINTER(scalar) &(scalar)
@@ -33,11 +24,6 @@ static const enum CBLAS_TRANSPOSE transposes[] = {
 static void *member(const struct la_blas_matrix *m, gpula_type type, int64_t k)
 {
     return (char *)m->values + k * m->member_step * (int64_t)type_size(type);
-}
-
-static double batch_cost(int64_t batch, int64_t m, int64_t n, int64_t k)
-{
-    return MAX(m, MAX(n, k)) > SMALL_MEMBER ? 0 : (double)(batch * (m * n * k / 8 + 64));
 }
 
 /* gemm would first copy the whole matrix into its packed form. */
@@ -116,25 +102,4 @@ void cpu_trsm(struct la_queue *q, const struct la_trsm *p)
 {
     (void)q;
     cpu_share(p->batch, batch_cost(p->batch, p->n, p->n, p->sides), trsm_member, p);
-}
-
-struct getrf {
-    struct la_view a;
-    int32_t *pivots;
-};
-
-static void getrf_member(const void *context, int64_t k)
-{
-    const struct getrf *p = context;
-    int m = (int)p->a.rows, n = (int)p->a.cols;
-
-    BY_TYPE(p->a.type, LAPACKE_, getrf_work, LAPACK_COL_MAJOR, m, n, view_member(p->a, k).values, m,
-            p->pivots + k * MIN(m, n));
-}
-
-void cpu_getrf(struct la_queue *q, const struct la_view *a, int32_t *pivots)
-{
-    (void)q;
-    cpu_share(a->batch, batch_cost(a->batch, a->rows, a->cols, a->cols), getrf_member,
-              &(struct getrf){ *a, pivots });
 }

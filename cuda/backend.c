@@ -272,4 +272,5 @@ const struct la_backend gpula_backend = {
     .gemm = cuda_gemm,
     .trsm = cuda_trsm,
     .getrf = cuda_getrf,
+    .potrf = cuda_potrf,
 };

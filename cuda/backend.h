@@ -91,6 +91,15 @@ void cuda_sort(struct la_queue *q, uint64_t *keys, int32_t *items, int64_t n, in
 void cuda_gemm(struct la_queue *q, const struct la_gemm *p);
 void cuda_trsm(struct la_queue *q, const struct la_trsm *p);
 void cuda_getrf(struct la_queue *q, const struct la_view *a, int32_t *pivots);
+void cuda_potrf(struct la_queue *q, const struct la_view *a, int32_t *failed_at);
+
+/* What a cuSOLVER routine asks for: fill in the sizes, then call the first function. */
+struct solver_work {
+    size_t device_bytes, host_bytes;
+    void *device, *host;
+};
+bool cuda_solver_work_new(struct cuda_queue *q, struct solver_work *w);
+void cuda_solver_work_free(struct cuda_queue *q, struct solver_work *w);
 
 /* adapters.cu: small kernels that put arguments in the form a library wants. */
 void **cuda_member_pointers(struct cuda_queue *q, void *first, size_t step_bytes, int64_t batch);

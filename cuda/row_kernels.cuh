@@ -10,7 +10,7 @@
 
 enum { ROW_THREADS = 512 };
 #ifndef X_PRODUCT_BLOCKS
-#define X_PRODUCT_BLOCKS 4
+#define X_PRODUCT_BLOCKS 3
 #endif
 
 struct sweep {

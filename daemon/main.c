@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 enum { EXIT_USAGE = 2 };
@@ -139,12 +140,23 @@ static int fail(const struct arguments *arguments, const struct error *error, in
     return exit_status;
 }
 
+/* By default OpenMP's and OpenBLAS's idle threads spin for milliseconds, and on a busy machine they
+ * take the cores from those with work. Both read their settings before main. */
+static void restart_with_brief_spins(char **argv)
+{
+    if (getenv("GOMP_SPINCOUNT") || setenv("GOMP_SPINCOUNT", "2000", 0) ||
+        setenv("OPENBLAS_THREAD_TIMEOUT", "17", 0))
+        return;
+    execv((const char *)getauxval(AT_EXECFN), argv); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 int main(int argc, char **argv)
 {
     static struct server server;
     struct arguments arguments = { .ready_fd = -1 };
     struct error error;
 
+    restart_with_brief_spins(argv);
     signal(SIGPIPE, SIG_IGN);
     fill_standard_descriptors();
     if (parse(&arguments, argc, argv, &error))

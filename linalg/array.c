@@ -1,6 +1,7 @@
 #include "linalg/array.h"
 
 #include "linalg/dense.h"
+#include "linalg/solver.h"
 #include "linalg/sparse.h"
 
 #include <stdlib.h>
@@ -63,6 +64,8 @@ struct la_array *la_array_as(struct la_queue *q, struct la_array *a, gpula_type 
 
     if (type == shape.type && format == shape.format)
         return la_array_ref(a);
+    if (a->solver)
+        a = a->solver->matrix;
     if (format == GPULA_CSR)
         return la_sparse_import(q, &a->shape, type, false, "the matrix");
     shape.type = type;
@@ -96,6 +99,7 @@ void la_array_unref(struct la_queue *q, struct la_array *a) /* NOLINT(misc-no-re
         return;
     for (size_t i = 0; i < ARRAY_LEN(a->sparse.transposes); i++)
         la_array_unref(q, a->sparse.transposes[i]);
+    la_solver_free(q, a->solver);
     free(a->sparse.csr.plan);
     la_release(q, &a->memory);
     free(a);
@@ -113,7 +117,7 @@ struct la_device *la_array_device(const struct la_array *a)
 
 size_t la_array_bytes(const struct la_array *a)
 {
-    return a->memory.bytes;
+    return a->memory.bytes + (a->solver ? a->solver->matrix->memory.bytes : 0);
 }
 
 void *la_array_values(const struct la_array *a)

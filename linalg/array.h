@@ -28,6 +28,7 @@ struct la_array {
     gpula_array shape;
     struct la_memory memory;
     struct la_sparse sparse;
+    struct la_solver *solver; /* if set, `shape` is that of the solver's matrix */
 };
 
 /* Each of these returns a new reference, or NULL with the queue failed. */

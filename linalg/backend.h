@@ -105,6 +105,9 @@ struct la_backend {
 
     /* In place on each member of a packed column-major view. Pivots count from 1. */
     void (*getrf)(struct la_queue *q, const struct la_view *a, int32_t *pivots);
+
+    /* Likewise, on the lower triangle. failed_at is the first bad pivot, from 1, or 0. */
+    void (*potrf)(struct la_queue *q, const struct la_view *a, int32_t *failed_at);
 };
 
 static inline size_t la_memory_used(const struct la_device *device)

@@ -67,69 +67,61 @@ static int judge(struct direct *d)
 static void explain(const struct direct *d, int64_t system)
 {
     const struct la_systems *s = d->systems;
-    int64_t matrix = system / d->verdict.systems_per_matrix;
-    double zero_pivot = 0, condition = 0, residual = 0;
+    struct error why;
+    double residual = 0;
     int32_t status = 0;
 
     la_copy(s->q, &status, d->verdict.statuses + system, sizeof status);
-    la_copy(s->q, &residual, d->verdict.residuals + system, sizeof residual);
-    if (d->verdict.conditions)
-        la_copy(s->q, &condition, d->verdict.conditions + matrix, sizeof condition);
-    if (la_read(s->q, &zero_pivot, d->f->pivot_review + matrix * PIVOTS_TOTALS + PIVOTS_FIRST_ZERO,
-                sizeof zero_pivot))
-        return;
+    la_read(s->q, &residual, d->verdict.residuals + system, sizeof residual);
     if (status == GPULA_INACCURATE)
-        la_systems_fail(s, system, status, "refinement left the residual at %.3g", residual);
-    else if (first_position(zero_pivot) >= 0)
-        la_systems_fail(s, system, status,
-                        "the matrix is singular: pivot %" PRId64 " is zero (counting from 0)",
-                        first_position(zero_pivot));
+        error_set(&why, status, "refinement left the residual at %.3g", residual);
     else
-        la_systems_fail(s, system, status,
-                        "the matrix is singular to working precision: equilibrated, its condition "
-                        "number is at least %.2g",
-                        condition);
+        la_factors_explain(s->q, d->f, system / d->verdict.systems_per_matrix, &why);
+    la_systems_fail(s, system, status, "%s", why.message);
 }
 
-void la_direct_solve(const struct la_systems *s, const struct la_factors *f, gpula_transpose op)
+void la_direct_solve(const struct la_systems *s, struct la_factors f, gpula_transpose op)
 {
     struct la_queue *q = s->q;
     struct la_view x = s->x;
     int64_t count = x.cols * x.batch, refinements = 0;
-    struct direct d = { s, f, view_op(f->a, op),
+    struct direct d = { s, &f, view_op(f.a, op),
                         .checks = la_scratch(q, count * DIRECT_TOTALS, sizeof(double)) };
 
     d.check = (struct direct_check){
         .r = la_scratch_matrix(q, x.type, GPULA_COL_MAJOR, x.rows, x.cols, x.batch),
-        .row_sizes = op == GPULA_AS_IS ? f->row_sizes : la_column_sizes(q, f->a),
-        .stride = f->a.batch > 1 ? x.rows : 0,
+        .row_sizes = op == GPULA_AS_IS ? f.row_sizes : la_column_sizes(q, f.a),
+        .stride = f.a.batch > 1 ? x.rows : 0,
     };
     d.verdict = (struct direct_verdict){
         .goal = s->goal,
-        .epsilon = type_epsilon(x.type),
-        .systems_per_matrix = f->a.batch > 1 ? x.cols : count,
+        .fitness = { f.pivot_review, f.conditions, type_epsilon(x.type) },
+        .failure = f.method == GPULA_METHOD_CHOLESKY ? GPULA_NOT_POSITIVE_DEFINITE : GPULA_SINGULAR,
+        .systems_per_matrix = f.a.batch > 1 ? x.cols : count,
         .checks = d.checks,
-        .pivot_review = f->pivot_review,
         .statuses = s->statuses ? s->statuses : la_scratch(q, count, sizeof(int32_t)),
         .residuals = s->residuals ? s->residuals : la_scratch(q, count, sizeof(double)),
     };
 
-    la_factors_solve(q, f, op, s->b, x, false);
+    la_factors_solve(q, &f, op, s->b, x, false);
     measure(&d);
-    if (!judge(&d) && d.total[VERDICT_DOUBTFUL] > 0) {
-        d.verdict.conditions = la_factors_conditions(q, f);
+    if (!judge(&d) && d.total[VERDICT_DOUBTFUL] > 0 && !f.conditions) {
+        d.verdict.fitness.conditions = f.conditions = la_scratch(q, f.a.batch, sizeof(double));
+        la_factors_estimate(q, &f, false, f.conditions);
         judge(&d);
     }
     /* An answer at rounding level gets one try at the full goal. */
     while (!la_status(q) && refinements < MAX_REFINEMENTS &&
            d.total[refinements ? VERDICT_INACCURATE : VERDICT_SHORT_OF_GOAL] > 0) {
-        la_factors_solve(q, f, op, d.check.r, x, true);
+        la_factors_solve(q, &f, op, d.check.r, x, true);
         measure(&d);
         judge(&d);
         refinements++;
     }
     if (la_status(q))
         return;
+    s->report->method = f.method;
+    s->report->precond = GPULA_PRECOND_NONE;
     s->report->iterations = refinements;
     s->report->residual = larger(0, d.total[VERDICT_RESIDUAL]);
     s->report->backward_error = larger(0, d.total[VERDICT_BACKWARD_ERROR]);

@@ -5,7 +5,6 @@
 #include "linalg/factors.h"
 #include "linalg/system.h"
 
-void la_direct_solve(const struct la_systems *systems, const struct la_factors *f,
-                     gpula_transpose op);
+void la_direct_solve(const struct la_systems *systems, struct la_factors f, gpula_transpose op);
 
 #endif

@@ -1,11 +1,12 @@
 /* The way of every call: plan, bring the inputs to the device, run, deliver the outputs. */
 #include "linalg/operation.h"
+#include "linalg/solver.h"
 
 const struct la_operation *const la_operations[OP_COUNT] = {
     [GPULA_OP_RESERVE] = &la_reserve, [GPULA_OP_WRITE] = &la_write,
     [GPULA_OP_READ] = &la_read_piece, [GPULA_OP_PUT] = &la_put,
     [GPULA_OP_GET] = &la_put,         [GPULA_OP_MATMUL] = &la_matmul,
-    [GPULA_OP_SOLVE] = &la_solve,
+    [GPULA_OP_SOLVE] = &la_solve,     [GPULA_OP_SOLVER] = &la_make_solver,
 };
 
 static struct la_number read_scalar(struct la_queue *q, const gpula_array *a)
@@ -50,6 +51,10 @@ static bool bring_inputs(struct la_task *task)
         if (signature->in[i].flags & SCALAR) {
             task->scalars[i] = read_scalar(q, plan->in[i]);
             continue;
+        }
+        if (resident && resident->solver && plan->type) {
+            task->solver = i == 0 ? resident->solver : task->solver;
+            resident = resident->solver->matrix;
         }
         imported |= !resident;
         task->in[i] = resident ? la_array_ref(resident)

@@ -1,57 +1,172 @@
 #include "linalg/factors.h"
 
-#include "linalg/blas.h"
 #include "linalg/dense.h"
 
-static void equilibrate(struct la_queue *q, struct la_factors *f)
-{
-    struct la_view a = f->a;
-    struct la_range lines = la_each(q, LA_UNTYPED, a.rows * a.batch);
-    const double *largest;
+struct structure {
+    bool lower, upper, hermitian, positive_diagonal;
+};
 
-    column_sizes(q, view_transposed(a), &(struct weighting){ 0 }, f->row_sizes);
-    scales_choose(lines, &(struct scale_choice){ f->row_sizes, f->row_scales });
-    largest = la_totals(q);
-    if (largest && !is_finite(*largest))
-        la_require_finite(q, a, "a");
-    column_sizes(q, a, &(struct weighting){ f->row_scales, a.rows }, f->col_sizes);
-    scales_choose(lines, &(struct scale_choice){ f->col_sizes, f->col_scales });
-    factors_scale(q, f->lu, &(struct scaling){ a, f->row_scales, f->col_scales });
+/* As far as the first `columns` columns, and the rows that mirror them, can tell. */
+static struct structure structure_in(struct la_queue *q, struct la_view a, int64_t columns)
+{
+    struct la_memory mark = q->scratch;
+    int64_t lines = columns * a.batch;
+    double *counts = la_scratch(q, lines * STRUCTURE_TOTALS, sizeof *counts);
+    struct la_view each_count = view_transposed(
+        view_packed(counts, GPULA_F64, GPULA_COL_MAJOR, STRUCTURE_TOTALS, lines, 1));
+    struct structure found = { 0 };
+
+    structure_count(q, view_block(a, 0, 0, a.rows, columns),
+                    &(struct mirror){ a, 4 * type_epsilon(a.type) }, counts);
+    column_sizes(q, each_count, &(struct weighting){ 0 }, q->mailbox);
+    if (!la_wait(q)) {
+        const double(*total)[SIZE_TOTALS] = (const double(*)[SIZE_TOTALS])q->mailbox;
+
+        found = (struct structure){ total[STRUCTURE_ABOVE][SIZE_SUM] == 0,
+                                    total[STRUCTURE_BELOW][SIZE_SUM] == 0,
+                                    total[STRUCTURE_UNMATCHED][SIZE_SUM] == 0,
+                                    total[STRUCTURE_NONPOSITIVE][SIZE_SUM] == 0 };
+    }
+    la_scratch_rewind(q, mark);
+    return found;
 }
 
-void la_factorise(struct la_queue *q, struct la_view a, struct la_memory *memory,
-                  struct la_factors *f)
+/* The first row and column give away nearly every matrix that has no structure. */
+static struct structure structure_of(struct la_queue *q, struct la_view a)
+{
+    struct structure edge = structure_in(q, a, MIN(a.cols, 1));
+
+    return edge.lower || edge.upper || edge.hermitian ? structure_in(q, a, a.cols) : edge;
+}
+
+static void choose_method(struct la_queue *q, struct la_factors *f, gpula_method asked)
+{
+    struct structure is;
+
+    f->method = asked ? asked : GPULA_METHOD_LU;
+    if (asked == GPULA_METHOD_LU || (!asked && f->a.batch > 1))
+        return;
+    is = structure_of(q, f->a);
+    f->triangle = is.upper ? LA_UPPER : LA_LOWER;
+    if (!asked && (is.lower || is.upper))
+        f->method = GPULA_METHOD_TRIANGULAR;
+    else if (!asked && is.hermitian && is.positive_diagonal)
+        f->method = GPULA_METHOD_CHOLESKY;
+    else if (asked == GPULA_METHOD_CHOLESKY && !is.hermitian)
+        la_fail(q, GPULA_EINVAL, "cholesky needs a %s matrix, with both triangles filled in",
+                type_is_complex(f->a.type) ? "Hermitian" : "symmetric");
+    else if (asked == GPULA_METHOD_TRIANGULAR && !is.lower && !is.upper)
+        la_fail(q, GPULA_EINVAL,
+                "a is not triangular: it has entries on both sides of the diagonal");
+    else if (asked && asked != GPULA_METHOD_CHOLESKY && asked != GPULA_METHOD_TRIANGULAR)
+        la_fail(q, GPULA_EUNSUPPORTED,
+                "a is dense, so the method must be lu, cholesky or triangular");
+}
+
+static struct la_range each_line(struct la_queue *q, const struct la_factors *f)
+{
+    return la_each(q, LA_UNTYPED, f->a.rows * f->a.batch);
+}
+
+/* Sets R for lu, and refuses what is not finite. */
+static void size_rows(struct la_queue *q, const struct la_factors *f)
+{
+    const double *largest;
+
+    column_sizes(q, view_transposed(f->a), &(struct weighting){ 0 }, f->row_sizes);
+    scales_choose(each_line(q, f), &(struct scale_choice){ f->row_sizes, f->row_scales });
+    largest = la_totals(q);
+    if (largest && !is_finite(*largest))
+        la_require_finite(q, f->a, "a");
+}
+
+static void equilibrate(struct la_queue *q, const struct la_factors *f)
+{
+    struct la_view a = f->a;
+    int64_t lines = a.rows * a.batch;
+
+    if (f->method == GPULA_METHOD_CHOLESKY)
+        scales_from_diagonal(la_each(q, a.type, lines),
+                             &(struct diagonal_scales){ a, f->row_scales });
+    column_sizes(q, a, &(struct weighting){ f->row_scales, a.rows }, f->col_sizes);
+    if (f->method == GPULA_METHOD_CHOLESKY)
+        la_copy(q, f->col_scales, f->row_scales, (size_t)lines * sizeof(double));
+    else
+        scales_choose(each_line(q, f), &(struct scale_choice){ f->col_sizes, f->col_scales });
+    factors_scale(q, f->packed, &(struct scaling){ a, f->row_scales, f->col_scales });
+}
+
+static void eliminate(struct la_queue *q, struct la_factors *f, struct la_memory *memory)
+{
+    size_t lines = (size_t)(f->a.rows * f->a.batch);
+    struct pivot_review review = { .small = sqrt(type_epsilon(f->a.type)) };
+
+    equilibrate(q, f);
+    if (f->method == GPULA_METHOD_LU) {
+        f->pivots = la_alloc(q, memory, 3 * lines * sizeof(int32_t));
+        if (f->pivots && lines) {
+            f->sources = f->pivots + lines;
+            f->targets = f->sources + lines;
+            q->backend->getrf(q, &f->packed, f->pivots);
+        }
+        swaps_trace(each_line(q, f),
+                    &(struct swaps){ f->a.rows, f->pivots, f->sources, f->targets });
+    } else if (f->method == GPULA_METHOD_CHOLESKY) {
+        review.small = sqrt(review.small);
+        review.failed_at = la_scratch(q, f->a.batch, sizeof *review.failed_at);
+        if (review.failed_at && lines)
+            q->backend->potrf(q, &f->packed, review.failed_at);
+    }
+    pivots_review(q, view_diagonal(f->packed), &review, f->pivot_review);
+}
+
+void la_factorise(struct la_queue *q, struct la_view a, gpula_method method,
+                  struct la_memory *memory, struct la_factors *f)
 {
     size_t lines = (size_t)(a.rows * a.batch);
-    void *lu = la_alloc(q, memory, (size_t)view_count(a) * type_size(a.type));
-    int32_t *pivots = la_scratch(q, a.rows * a.batch, sizeof *pivots);
+    void *packed = la_alloc(q, memory, (size_t)view_count(a) * type_size(a.type));
+    double failure;
 
     *f = (struct la_factors){
         .a = a,
-        .lu = view_packed(lu, a.type, GPULA_COL_MAJOR, a.rows, a.cols, a.batch),
+        .packed = view_packed(packed, a.type, GPULA_COL_MAJOR, a.rows, a.cols, a.batch),
         .row_sizes = la_alloc(q, memory, lines * SIZE_TOTALS * sizeof(double)),
         .col_sizes = la_alloc(q, memory, lines * SIZE_TOTALS * sizeof(double)),
         .row_scales = la_alloc(q, memory, lines * sizeof(double)),
         .col_scales = la_alloc(q, memory, lines * sizeof(double)),
-        .sources = la_alloc(q, memory, lines * sizeof(int32_t)),
-        .targets = la_alloc(q, memory, lines * sizeof(int32_t)),
         .pivot_review = la_alloc(q, memory, (size_t)a.batch * PIVOTS_TOTALS * sizeof(double)),
     };
-    equilibrate(q, f);
-    if (!la_status(q) && lines)
-        q->backend->getrf(q, &f->lu, pivots);
-    swaps_trace(la_each(q, LA_UNTYPED, a.rows * a.batch),
-                &(struct swaps){ a.rows, pivots, f->sources, f->targets });
-    pivots_review(q, view_diagonal(f->lu), &(struct pivot_review){ sqrt(type_epsilon(a.type)) },
-                  f->pivot_review);
+    size_rows(q, f);
+    choose_method(q, f, method);
+    eliminate(q, f, memory);
+    if (method || f->method != GPULA_METHOD_CHOLESKY || la_status(q) ||
+        la_read(q, &failure, f->pivot_review + PIVOTS_FIRST_ZERO, sizeof failure) ||
+        first_position(failure) < 0)
+        return;
+    f->method = GPULA_METHOD_LU; /* it only looked positive definite */
+    size_rows(q, f);
+    eliminate(q, f, memory);
 }
 
-/* y = inv(L U) y, or the same for the transpose or adjoint. */
-static void substitute(struct la_queue *q, const struct la_factors *f, gpula_transpose op,
-                       struct la_view y)
+void la_factors_substitute(struct la_queue *q, const struct la_factors *f, gpula_transpose op,
+                           struct la_view y)
 {
-    la_trsm(q, f->lu, op == GPULA_AS_IS ? LA_UNIT_LOWER : LA_UPPER, op, y);
-    la_trsm(q, f->lu, op == GPULA_AS_IS ? LA_UPPER : LA_UNIT_LOWER, op, y);
+    if (f->method == GPULA_METHOD_TRIANGULAR) {
+        la_trsm(q, f->packed, f->triangle, op, y);
+    } else if (f->method == GPULA_METHOD_LU) {
+        la_trsm(q, f->packed, op == GPULA_AS_IS ? LA_UNIT_LOWER : LA_UPPER, op, y);
+        la_trsm(q, f->packed, op == GPULA_AS_IS ? LA_UPPER : LA_UNIT_LOWER, op, y);
+    } else {
+        /* A Hermitian matrix is its own adjoint, and its transpose is its conjugate. */
+        bool conjugate = op == GPULA_TRANSPOSE && type_is_complex(y.type);
+
+        if (conjugate)
+            la_assign(q, y, view_conjugated(y));
+        la_trsm(q, f->packed, LA_LOWER, GPULA_AS_IS, y);
+        la_trsm(q, f->packed, LA_LOWER, GPULA_ADJOINT, y);
+        if (conjugate)
+            la_assign(q, y, view_conjugated(y));
+    }
 }
 
 void la_factors_solve(struct la_queue *q, const struct la_factors *f, gpula_transpose op,
@@ -74,40 +189,7 @@ void la_factors_solve(struct la_queue *q, const struct la_factors *f, gpula_tran
     if (add)
         out.addend = x;
     rows_reorder(q, y, &in);
-    substitute(q, f, op, y);
+    la_factors_substitute(q, f, op, y);
     rows_reorder(q, x, &out);
     la_scratch_rewind(q, mark);
-}
-
-/* W. W. Hager, SIAM J. Sci. Stat. Comput. 5(2), 1984. P changes no 1-norm, so L U stands for A. */
-double *la_factors_conditions(struct la_queue *q, const struct la_factors *f)
-{
-    enum { ROUNDS = 2 };
-    int64_t n = f->a.rows, batch = f->a.batch;
-    double *a_norms = la_scratch(q, batch, sizeof *a_norms);
-    double *sizes = la_scratch(q, batch * ESTIMATE_STARTS * SIZE_TOTALS, sizeof *sizes);
-    struct estimate v = {
-        .y = la_scratch_matrix(q, f->a.type, GPULA_COL_MAJOR, n, ESTIMATE_STARTS, batch),
-        .sizes = sizes,
-        .peaks = la_scratch(q, batch * ESTIMATE_STARTS, sizeof(double)),
-        .a_norms = a_norms,
-        .conditions = la_scratch(q, batch, sizeof(double)),
-    };
-
-    scaled_norm(q, view_packed(f->col_scales, GPULA_F64, GPULA_COL_MAJOR, n, 1, batch),
-                &(struct scaled_norm){ f->col_sizes, n }, a_norms);
-    la_zero(q, v.conditions, (size_t)batch * sizeof(double));
-    estimate_start(q, v.y, &v);
-    for (int round = 0;; round++) {
-        substitute(q, f, GPULA_AS_IS, v.y);
-        column_sizes(q, v.y, &(struct weighting){ 0 }, sizes);
-        estimate_record(la_each(q, LA_UNTYPED, batch), &v);
-        if (round == ROUNDS)
-            return v.conditions;
-        estimate_signs(q, v.y, &v);
-        substitute(q, f, GPULA_ADJOINT, v.y);
-        column_sizes(q, v.y, &(struct weighting){ 0 }, sizes);
-        estimate_find_peak(q, v.y, &v, v.peaks);
-        estimate_unit_vector(q, v.y, &v);
-    }
 }

@@ -30,6 +30,7 @@ struct la_task {
     const gpula_options *options;
     const struct la_plan *plan;
     struct la_array *in[GPULA_MAX_INPUTS];
+    const struct la_solver *solver; /* if the first input is one; in[0] is then its matrix */
     struct la_number scalars[GPULA_MAX_INPUTS]; /* for the inputs that are scalars */
     struct la_array *out[GPULA_MAX_OUTPUTS];
     double lap_began;
@@ -41,7 +42,8 @@ struct la_operation {
     bool moves_own_data; /* the run uses the call's operands as they are */
 };
 
-extern const struct la_operation la_put, la_reserve, la_write, la_read_piece, la_matmul, la_solve;
+extern const struct la_operation la_put, la_reserve, la_write, la_read_piece, la_matmul, la_solve,
+    la_make_solver;
 extern const struct la_operation *const la_operations[OP_COUNT];
 
 int la_plan(const struct la_call *call, struct la_plan *plan, struct error *error);
@@ -78,6 +80,7 @@ static inline gpula_array shape_dense(gpula_type type, gpula_format format, int6
 /* The number of members that the inputs have, where one matrix may serve them all; -1 if none. */
 int64_t la_plan_batch(struct la_plan *plan);
 
+int la_plan_square(struct la_plan *plan, const gpula_array *a);
 int la_plan_same_shape(struct la_plan *plan, const gpula_array *a, const char *what,
                        const gpula_array *expected);
 

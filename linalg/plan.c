@@ -99,6 +99,14 @@ int64_t la_plan_batch(struct la_plan *plan)
     return batch;
 }
 
+int la_plan_square(struct la_plan *plan, const gpula_array *a)
+{
+    if (a->rows == a->cols)
+        return 0;
+    return error_set(plan->error, GPULA_EINVAL, "a is " SHAPE_FORMAT ", but must be square",
+                     SHAPE_OF(*a));
+}
+
 int la_plan_same_shape(struct la_plan *plan, const gpula_array *a, const char *what,
                        const gpula_array *expected)
 {

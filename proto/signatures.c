@@ -43,5 +43,9 @@ const struct signature signatures[OP_COUNT] = {
         .in = { { "a", MAY_BE_SPARSE }, { "b", 0 }, { "x0", OPTIONAL } },
         .out = { { "x", 0 }, { "statuses", OPTIONAL }, { "residuals", OPTIONAL } },
         .groups = GROUP_TRANSPOSE_A | GROUP_SOLVE },
+    [GPULA_OP_SOLVER] = {
+        KIND_COMPUTE, .summary = "keep a matrix with its factors, for many solves",
+        .in = { { "a", 0 } }, .out = { { "out", RESIDENT_ONLY } },
+        .groups = GROUP_SOLVE },
 };
 /* clang-format on */

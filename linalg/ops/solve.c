@@ -3,7 +3,10 @@
 #include "linalg/direct.h"
 #include "linalg/krylov.h"
 #include "linalg/operation.h"
+#include "linalg/solver.h"
 #include "linalg/sparse.h"
+
+#include "proto/names.h"
 
 enum { A, B, X0 };
 enum { X, STATUSES, RESIDUALS };
@@ -18,17 +21,11 @@ static int plan_solve(struct la_plan *plan)
     int64_t batch = la_plan_batch(plan);
     double n = (double)a->rows, sides = (double)b->cols;
 
-    if (batch < 0)
+    if (batch < 0 || la_plan_square(plan, a))
         return plan->error->status;
-    if (a->rows != a->cols)
-        return error_set(plan->error, GPULA_EINVAL, "a is " SHAPE_FORMAT ", but must be square",
-                         SHAPE_OF(*a));
     if (b->rows != a->rows)
         return error_set(plan->error, GPULA_EINVAL, "a has %" PRId64 " rows, but b has %" PRId64,
                          a->rows, b->rows);
-    if (!array_is_sparse(a) && options->method == GPULA_METHOD_CG)
-        return error_set(plan->error, GPULA_EUNSUPPORTED,
-                         "cg needs a sparse matrix, but a is dense");
     if (array_is_sparse(a) && batch > 1)
         return error_set(plan->error, GPULA_EUNSUPPORTED,
                          "a sparse matrix takes its right-hand sides as columns, not as a batch");
@@ -44,26 +41,18 @@ static int plan_solve(struct la_plan *plan)
     return la_plan_same_shape(plan, plan->in[X0], "x0", b);
 }
 
-static void solve_by_lu(struct la_task *task, const struct la_systems *systems, struct la_view a,
-                        gpula_transpose op)
-{
-    struct la_factors factors;
-
-    systems->report->method = GPULA_METHOD_LU;
-    systems->report->precond = GPULA_PRECOND_NONE;
-    la_factorise(task->q, a, &task->q->scratch, &factors);
-    la_setup_done(task);
-    la_direct_solve(systems, &factors, op);
-}
-
 static void solve_as_dense(struct la_task *task, const struct la_systems *systems,
                            const struct la_csr *a)
 {
     struct la_view dense =
         la_scratch_matrix(task->q, a->type, GPULA_COL_MAJOR, a->rows, a->cols, 1);
+    struct la_factors factors;
 
     la_sparse_expand(task->q, a, dense);
-    solve_by_lu(task, systems, dense, GPULA_AS_IS);
+    la_factorise(task->q, dense, task->options->method ? task->options->method : GPULA_METHOD_LU,
+                 &task->q->scratch, &factors);
+    la_setup_done(task);
+    la_direct_solve(systems, factors, GPULA_AS_IS);
 }
 
 static void solve_by_cg(const struct la_systems *systems, const struct la_sparse *a,
@@ -113,7 +102,7 @@ static void solve_sparse(struct la_task *task, const struct la_systems *systems)
         return;
     if (options->method == GPULA_METHOD_CG)
         solve_by_cg(systems, &a->sparse, options, GPULA_PRECOND_NONE);
-    else if (options->method == GPULA_METHOD_LU)
+    else if (options->method)
         solve_as_dense(task, systems, &a->sparse.csr);
     else
         solve_auto(task, systems, a);
@@ -132,6 +121,12 @@ static void run_solve(struct la_task *task)
         .report = &task->call->report,
     };
 
+    if (task->solver && task->solver->matrix != task->in[A]) {
+        la_fail(q, GPULA_EINVAL, "the solver is %s, but this solve needs one made in %s",
+                name_of(type_names, task->solver->matrix->shape.type),
+                name_of(type_names, task->plan->type));
+        return;
+    }
     systems.b_norm = la_require_finite(q, systems.b, "b");
     systems.b.batch = systems.x.batch;
     if (task->in[X0]) {
@@ -141,7 +136,7 @@ static void run_solve(struct la_task *task)
     if (array_is_sparse(&task->in[A]->shape))
         solve_sparse(task, &systems);
     else
-        solve_by_lu(task, &systems, la_view_of(task->in[A]), task->options->transpose_a);
+        la_direct_solve(&systems, la_factors_of(task, A), task->options->transpose_a);
 }
 
 const struct la_operation la_solve = { plan_solve, run_solve, false };

@@ -20,10 +20,10 @@ enum { DIRECT_R_NORM = 0, DIRECT_B_NORM = 3, DIRECT_BACKWARD_ERROR = 6, DIRECT_T
 
 struct direct_verdict {
     struct la_goal goal;
-    double epsilon;
+    struct fitness fitness;
+    gpula_status failure; /* of a factorisation that met a bad pivot */
     int64_t systems_per_matrix;
-    const double *checks, *pivot_review;
-    const double *conditions; /* NULL until they are estimated */
+    const double *checks;
     int32_t *statuses;
     double *residuals;
 };
@@ -75,20 +75,21 @@ LA_INLINE void FN(direct_judge)(const struct direct_verdict *v, const struct la_
 {
     int64_t matrix = system / v->systems_per_matrix;
     const double *check = v->checks + system * DIRECT_TOTALS;
-    const double *pivots = v->pivot_review + matrix * PIVOTS_TOTALS;
+    const double *pivots = v->fitness.pivot_review + matrix * PIVOTS_TOTALS;
     struct la_quality x = { norm_of(check + DIRECT_R_NORM), norm_of(check + DIRECT_B_NORM),
                             larger(0, check[DIRECT_BACKWARD_ERROR]) };
     double residual = relative_residual(x);
-    gpula_status status = GPULA_SINGULAR;
+    gpula_status status =
+        first_position(pivots[PIVOTS_FIRST_ZERO]) < 0 ? GPULA_SINGULAR : v->failure;
 
-    if (first_position(pivots[PIVOTS_FIRST_ZERO]) < 0 &&
-        !(v->conditions && v->conditions[matrix] * v->epsilon > 1)) {
+    if (factors_are_fit(&v->fitness, matrix)) {
         bool met = goal_met(&v->goal, x);
 
         status = met || goal_at_rounding(&v->goal, x) ? GPULA_OK : GPULA_INACCURATE;
         acc[VERDICT_SHORT_OF_GOAL] += !met;
         acc[VERDICT_INACCURATE] += status == GPULA_INACCURATE;
-        acc[VERDICT_DOUBTFUL] += pivots[PIVOTS_SMALL] > 0 || !(residual * residual <= v->epsilon);
+        acc[VERDICT_DOUBTFUL] +=
+            pivots[PIVOTS_SMALL] > 0 || !(residual * residual <= v->fitness.epsilon);
     }
     keep_larger(&acc[VERDICT_RESIDUAL], residual);
     keep_larger(&acc[VERDICT_BACKWARD_ERROR], x.backward_error);

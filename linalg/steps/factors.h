@@ -5,6 +5,24 @@
 
 #include "linalg/steps/arrays.h"
 
+/* Counts the entries of each column that speak against each kind of structure. */
+struct mirror {
+    struct la_view a;
+    double tolerance;
+};
+enum {
+    STRUCTURE_BELOW,
+    STRUCTURE_ABOVE,
+    STRUCTURE_UNMATCHED,
+    STRUCTURE_NONPOSITIVE,
+    STRUCTURE_TOTALS
+};
+
+struct diagonal_scales {
+    struct la_view a;
+    double *scales;
+};
+
 struct scale_choice {
     const double *sizes; /* from column_sizes */
     double *scales;
@@ -24,8 +42,15 @@ struct swaps {
 
 struct pivot_review {
     double small;
+    int32_t *failed_at; /* from potrf, if that made the factors */
 };
 enum { PIVOTS_SMALL, PIVOTS_FIRST_ZERO, PIVOTS_TOTALS };
+
+struct fitness {
+    const double *pivot_review;
+    const double *conditions; /* NULL until they are estimated */
+    double epsilon;
+};
 
 /* Row i is to_scales[i] from_scales[p] from[p], with p = order[i]. Every pointer may be NULL. */
 struct reordering {
@@ -50,25 +75,63 @@ enum { ESTIMATE_STARTS = 2 };
 struct scaled_norm {
     const double *sizes;
     int64_t n;
+    bool scaled;
 };
 
-#define FACTOR_STEPS(X)                                    \
-    X(MAP, factors_scale, scaling, 0, 0, no_end)           \
-    X(COLUMNS, pivots_review, pivot_review, 1, 1, no_end)  \
-    X(MAP, rows_reorder, reordering, 0, 0, no_end)         \
-    X(MAP, estimate_start, estimate, 0, 0, no_end)         \
-    X(MAP, estimate_signs, estimate, 0, 0, no_end)         \
-    X(COLUMNS, estimate_find_peak, estimate, 0, 1, no_end) \
+#define FACTOR_STEPS(X)                                            \
+    X(COLUMNS, structure_count, mirror, 4, 0, no_end)              \
+    X(VECTOR, scales_from_diagonal, diagonal_scales, 0, 0, no_end) \
+    X(MAP, factors_scale, scaling, 0, 0, no_end)                   \
+    X(COLUMNS, pivots_review, pivot_review, 1, 1, no_end)          \
+    X(MAP, rows_reorder, reordering, 0, 0, no_end)                 \
+    X(MAP, estimate_start, estimate, 0, 0, no_end)                 \
+    X(MAP, estimate_signs, estimate, 0, 0, no_end)                 \
+    X(COLUMNS, estimate_find_peak, estimate, 0, 1, no_end)         \
     X(MAP, estimate_unit_vector, estimate, 0, 0, no_end)
 
 #define FACTOR_UNTYPED_STEPS(X)                          \
     X(VECTOR, scales_choose, scale_choice, 0, 1, no_end) \
     X(VECTOR, swaps_trace, swaps, 0, 0, no_end)          \
     X(COLUMNS, scaled_norm, scaled_norm, 0, 1, no_end)   \
-    X(VECTOR, estimate_record, estimate, 0, 0, no_end)
+    X(VECTOR, estimate_record, estimate, 0, 0, no_end)   \
+    X(VECTOR, factors_find_unfit, fitness, 0, 1, no_end)
+
+LA_INLINE bool factors_are_fit(const struct fitness *v, int64_t member)
+{
+    return first_position(v->pivot_review[member * PIVOTS_TOTALS + PIVOTS_FIRST_ZERO]) < 0 &&
+           !(v->conditions && v->conditions[member] * v->epsilon > 1);
+}
 
 #endif
 #ifdef T
+
+LA_INLINE void FN(structure_count)(const struct mirror *v, T a, int64_t i, int64_t j, int64_t k,
+                                   double *acc)
+{
+    if (i < j)
+        return;
+    T image = FN(at)(&v->a, j, i, k);
+
+    acc[STRUCTURE_BELOW] += i > j && FN(abs)(a) != 0;
+    acc[STRUCTURE_ABOVE] += i > j && FN(abs)(image) != 0;
+    acc[STRUCTURE_UNMATCHED] += FN(abs)(a - FN(conj)(image)) > v->tolerance * FN(abs)(a);
+    acc[STRUCTURE_NONPOSITIVE] += i == j && !(RE(a) > 0);
+}
+
+LA_INLINE void FN(scales_from_diagonal)(const struct diagonal_scales *v, const struct la_scalars *s,
+                                        int64_t at, double *acc)
+{
+    int64_t i = at % v->a.rows;
+
+    v->scales[at] = unit_scale(sqrt(FN(abs)(FN(at)(&v->a, i, i, at / v->a.rows))));
+}
+
+LA_INLINE void FN(factors_find_unfit)(const struct fitness *v, const struct la_scalars *s,
+                                      int64_t k, double *acc)
+{
+    if (!factors_are_fit(v, k))
+        keep_first(&acc[0], k);
+}
 
 LA_INLINE void FN(scales_choose)(const struct scale_choice *v, const struct la_scalars *s,
                                  int64_t i, double *acc)
@@ -104,7 +167,7 @@ LA_INLINE void FN(pivots_review)(const struct pivot_review *v, T pivot, int64_t 
                                  int64_t k, double *acc)
 {
     acc[PIVOTS_SMALL] += !(FN(abs)(pivot) >= v->small);
-    if (FN(abs)(pivot) == 0)
+    if (v->failed_at ? v->failed_at[k] == i + 1 : FN(abs)(pivot) == 0)
         keep_first(&acc[PIVOTS_FIRST_ZERO], i);
 }
 
@@ -156,7 +219,8 @@ LA_INLINE T FN(estimate_unit_vector)(const struct estimate *v, int64_t i, int64_
 LA_INLINE void FN(scaled_norm)(const struct scaled_norm *v, T scale, int64_t i, int64_t j,
                                int64_t k, double *acc)
 {
-    keep_larger(&acc[0], RE(scale) * v->sizes[(k * v->n + i) * SIZE_TOTALS + SIZE_SUM]);
+    keep_larger(&acc[0],
+                (v->scaled ? RE(scale) : 1) * v->sizes[(k * v->n + i) * SIZE_TOTALS + SIZE_SUM]);
 }
 
 /* Every |inv(A) x|_1 with |x|_1 = 1 is a lower bound; keep the best. */

@@ -63,9 +63,11 @@
     X(ADJOINT,   "adjoint")
 
 #define GPULA_METHODS(X)                                                                           \
-    X(METHOD_AUTO, "auto")                                                                         \
-    X(METHOD_CG,   "cg")                                                                           \
-    X(METHOD_LU,   "lu")
+    X(METHOD_AUTO,       "auto")                                                                   \
+    X(METHOD_CG,         "cg")                                                                     \
+    X(METHOD_LU,         "lu")                                                                     \
+    X(METHOD_CHOLESKY,   "cholesky")                                                               \
+    X(METHOD_TRIANGULAR, "triangular")
 
 #define GPULA_PRECONDS(X)                                                                          \
     X(PRECOND_AUTO,   "auto")                                                                      \
@@ -89,7 +91,8 @@
     X(OP_GET,        "get")        /* a -> out */                                                  \
     X(OP_RM,         "rm")         /* a */                                                         \
     X(OP_MATMUL,     "matmul")     /* a, b, [c], [alpha], [beta] -> out */                         \
-    X(OP_SOLVE,      "solve")      /* a, b, [x0] -> x, [statuses], [residuals] */
+    X(OP_SOLVE,      "solve")      /* a, b, [x0] -> x, [statuses], [residuals] */                 \
+    X(OP_SOLVER,     "solver")     /* a -> out */
 
 #define GPULA_CONSTANT(id, ...) GPULA_##id,
 #define GPULA_NUMBERED(id, number, name) GPULA_##id = (number),

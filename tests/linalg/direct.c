@@ -16,7 +16,7 @@ static void dense_solves_leave_a_small_and_true_residual(void)
         double truth = residual(&op_a, &x, &b);
 
         assert_ok(report);
-        assert_int_equal(report.method, GPULA_METHOD_LU);
+        assert_int_equal(report.method, a.rows > 1 ? GPULA_METHOD_LU : GPULA_METHOD_TRIANGULAR);
         assert_at_most(truth, 20 * epsilon_of(*type) * (double)a.rows * (1 + largest(&x)));
         assert_at_most(fabs(report.residual - truth),
                        1e-6 * truth + 1e-14 * (double)a.rows * largest(&x));
@@ -162,8 +162,90 @@ static void unsolvable_shapes_are_named(void)
                    "1 rows, but b has 2");
 }
 
+enum structure { GENERAL, LOWER, UPPER, DEFINITE, INDEFINITE };
+
+static gpula_array structured(gpula_type type, int64_t n, enum structure structure)
+{
+    gpula_array a = random_dense(type, dense_formats[random_below(2)], n, n);
+
+    for (int64_t i = 0; i < n && structure != GENERAL; i++) {
+        set(&a, i, i, structure == INDEFINITE ? 0.1 : (double)n);
+        for (int64_t j = 0; j < i; j++) {
+            if (structure == UPPER)
+                set(&a, i, j, 0);
+            else
+                set(&a, j, i, structure == LOWER ? 0 : conj(get(&a, i, j)));
+        }
+    }
+    return a;
+}
+
+static void structure_is_noticed_and_a_solver_keeps_the_factors(void)
+{
+    static const gpula_method methods[] = { GPULA_METHOD_LU, GPULA_METHOD_TRIANGULAR,
+                                            GPULA_METHOD_TRIANGULAR, GPULA_METHOD_CHOLESKY,
+                                            GPULA_METHOD_LU };
+    static const int64_t sizes[] = { 9, 64, 333 };
+
+    FOR_EACH(type, float_types) FOR_EACH(n, sizes) FOR_EACH(method, methods)
+    {
+        gpula_array a = structured(*type, *n, (enum structure)(method - methods)),
+                    solver = resident_output();
+        gpula_report report = CALL(GPULA_OP_SOLVER, { a }, { &solver });
+
+        assert_ok(report);
+        assert_int_equal(report.method, *method);
+        for (gpula_transpose op = GPULA_AS_IS; op <= GPULA_ADJOINT; op++) {
+            gpula_array b = random_dense(*type, GPULA_ROW_MAJOR, *n, 1 + 2 * random_below(2)),
+                        op_a = op_of(&a, op);
+            gpula_array x = filled(*type, *n, b.cols, NAN);
+
+            report = CALL(GPULA_OP_SOLVE, { solver, b }, { &x }, { .transpose_a = op });
+            assert_ok(report);
+            assert_int_equal(report.method, *method);
+            assert_true(report.setup_seconds == 0);
+            assert_at_most(residual(&op_a, &x, &b),
+                           20 * epsilon_of(*type) * (double)*n * (1 + largest(&x)));
+        }
+    }
+}
+
+static void a_named_method_must_suit_the_matrix(void)
+{
+    gpula_array x = resident_output(), b = VECTOR(1, 1), general = MATRIX(2, 2, 2, 1, 3, 4);
+
+    assert_refused(CALL(GPULA_OP_SOLVE, { MATRIX(2, 2, 1, 2, 2, 1), b }, { &x },
+                        { .method = GPULA_METHOD_CHOLESKY }),
+                   GPULA_NOT_POSITIVE_DEFINITE, "pivot 1");
+    assert_refused(
+        CALL(GPULA_OP_SOLVE, { general, b }, { &x }, { .method = GPULA_METHOD_CHOLESKY }),
+        GPULA_EINVAL, "symmetric");
+    assert_refused(
+        CALL(GPULA_OP_SOLVE, { general, b }, { &x }, { .method = GPULA_METHOD_TRIANGULAR }),
+        GPULA_EINVAL, "both sides");
+    assert_refused(CALL(GPULA_OP_SOLVE, { general, b }, { &x }, { .method = GPULA_METHOD_CG }),
+                   GPULA_EUNSUPPORTED, "dense");
+}
+
+static void a_solver_is_also_its_matrix_and_knows_when_it_is_singular(void)
+{
+    gpula_array solver = resident_output(), x = filled(GPULA_F64, 2, 1, NAN),
+                expected = VECTOR(3, 6), out = resident_output();
+
+    assert_refused(CALL(GPULA_OP_SOLVER, { MATRIX(2, 2, 1, 2, 2, 4) }, { &solver }), GPULA_SINGULAR,
+                   "pivot 1");
+    assert_ok(CALL(GPULA_OP_MATMUL, { solver, VECTOR(1, 1) }, { &x }));
+    assert_at_most(distance(&x, &expected), 0);
+    assert_status(CALL(GPULA_OP_SOLVE, { put(solver), expected }, { &x }), GPULA_SINGULAR);
+    assert_refused(CALL(GPULA_OP_SOLVE, { solver, filled(GPULA_C128, 2, 1, 1) }, { &out }),
+                   GPULA_EINVAL, "made in c128");
+}
+
 const struct test direct_tests[] = {
     TEST(dense_solves_leave_a_small_and_true_residual),
+    TEST(structure_is_noticed_and_a_solver_keeps_the_factors),
+    TEST(a_named_method_must_suit_the_matrix),
+    TEST(a_solver_is_also_its_matrix_and_knows_when_it_is_singular),
     TEST(badly_scaled_is_not_singular),
     TEST(a_zero_pivot_is_named),
     TEST(rank_deficiency_hidden_by_rounding_is_singular),
