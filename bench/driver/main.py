@@ -94,12 +94,13 @@ class Bench:
     def run_row(self, row: Row, case: Case, check: Check) -> None:
         problem = row.problem
         time = partial(self.service.measure, case, row.place, self.budget)
-        self.results.add(attempt(row, "gpula", case, check, time))
+        ours, theirs = attempt(row, "gpula", case, check, time), []
         for name, peer in self.peers.items():
             too_slow = name == "scipy" and name not in self.named and problem.slow_on_cpu(case)
             if name in problem.peers and row.place in peer.places and not too_slow:
                 time = partial(peer.measure, problem, case, row.place, self.budget)
-                self.results.add(attempt(row, name, case, check, time))
+                theirs.append(attempt(row, name, case, check, time))
+        self.results.add(ours, theirs)
 
     def run_problem(self, problem: Problem, rows: Sequence[Row], folder: Path) -> None:
         try:
@@ -152,7 +153,7 @@ def main() -> int:
     rows = choose_rows(arguments.patterns, arguments.quick)
     if arguments.list:
         for row in rows:
-            print(f"{row.id:<24} {row.target:>6} {row.unit}")
+            print(f"{row.id:<24} {row.target or 'peers':>6} {row.unit}")
         return 0
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -1,6 +1,7 @@
 """The table on standard output and the TSV, both flushed line by line."""
 
 import csv
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TextIO
 
@@ -10,6 +11,11 @@ from driver.rows import Row
 PHASES = ("queue", "transfer", "setup", "solve")
 COLUMNS = ("id", "who", "time", "unit", "target", "vs_gpula", "runs", "error", "device", *PHASES)
 LINE = "{:<24} {:<10} {:>8} {:<4} {:>6} {:>8} {:>5} {:>8} {:<7}" + " {:>8}" * len(PHASES) + "  {}"
+
+# A row with no target of its own may trail the faster of these by 5% and one round trip.
+RIVALS = ("cupy", "torch")
+RIVAL_FACTOR = 1.05
+ROUND_TRIP_SECONDS = 30e-6
 
 
 @dataclass
@@ -34,11 +40,18 @@ def digits(value: float | None) -> str:
     return "" if value is None else f"{value:.0f}" if value >= 100 else f"{value:.3g}"
 
 
+def target_of(row: Row, peers: Sequence[Result]) -> float | None:
+    if row.target:
+        return row.target
+    times = [peer.figure() for peer in peers if peer.who in RIVALS and not peer.failure]
+    best = min(filter(None, times), default=None)
+    return best and RIVAL_FACTOR * best + row.figure(ROUND_TRIP_SECONDS)
+
+
 class Results:
     def __init__(self, tsv: TextIO, judge_targets: bool) -> None:
         self.tsv, self.judge_targets = tsv, judge_targets
         self.failures = 0
-        self.gpula_time: float | None = None
         self._write([*COLUMNS, "verdict"])
 
     def _write(self, cells: list[str]) -> None:
@@ -46,20 +59,20 @@ class Results:
         csv.writer(self.tsv, delimiter="\t", lineterminator="\n").writerow(cells)
         self.tsv.flush()
 
-    def add(self, result: Result) -> None:
-        """Takes gpula's result for a row before the peers'."""
-        row, time, ours = result.row, result.figure(), result.who == "gpula"
-        target = row.target if ours and self.judge_targets else None
+    def add(self, ours: Result, peers: Sequence[Result] = ()) -> None:
+        self._add_line(ours, target_of(ours.row, peers) if self.judge_targets else None, None)
+        for peer in peers:
+            self._add_line(peer, None, None if ours.failure else ours.figure())
+
+    def _add_line(self, result: Result, target: float | None, gpula_time: float | None) -> None:
+        row, time = result.row, result.figure()
         verdict = "ok"
         if result.failure:
             verdict = "FAILED: " + " ".join(result.failure.split())
             self.failures += 1
         elif target and time:
             verdict = "met" if time <= target else "missed"
-        if ours:
-            self.gpula_time = None if result.failure else time
-        comparable = not ours and not result.failure
-        ratio = time / self.gpula_time if comparable and time and self.gpula_time else None
+        ratio = time / gpula_time if time and gpula_time and not result.failure else None
         self._write(
             [
                 row.id,

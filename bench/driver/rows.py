@@ -11,7 +11,7 @@ from driver.problems import Cg, CgSteps, Matmul, Problem, Solve
 class Row:
     id: str
     unit: Literal["us", "ms"]
-    target: float
+    target: float | None  # None: keep up with CuPy and PyTorch; see results.py
     place: Place
     problem: Problem
 
