@@ -92,7 +92,7 @@ static int cuda_open(int ordinal, struct la_device **opened, struct error *error
     snprintf(device->base.model, sizeof device->base.model, "%.63s", properties.name);
     device->ordinal = ordinal;
     device->multiprocessors = properties.multiProcessorCount;
-    device->overlaps_launches = properties.major >= 9 && !getenv("X_NO_PDL");
+    device->overlaps_launches = properties.major >= 9;
     result = make_pool(device);
     if (result) {
         cuda_close(&device->base);

@@ -46,8 +46,7 @@ struct cuda_queue {
 
     cudaEvent_t events[2];
     cudaGraphExec_t
-        graph;      /* the last loop's, kept because updating one is quicker than making one */
-    bool backwards; /* the direction of the next guarded step */
+        graph; /* the last loop's, kept because updating one is quicker than making one */
 };
 
 static inline struct cuda_queue *cuda_queue(struct la_queue *q)

@@ -13,15 +13,17 @@ static __device__ __forceinline__ void follow_previous_kernel()
 {
 #if __CUDA_ARCH__ >= 900
     cudaGridDependencySynchronize();
-#ifdef X_TRIGGER
-    cudaTriggerProgrammaticLaunchCompletion();
-#endif
 #endif
 }
 
 static __device__ __forceinline__ int64_t grid_index()
 {
     return (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+static __device__ __forceinline__ uint32_t grid_size()
+{
+    return gridDim.x * blockDim.x;
 }
 
 template <class... Parameters, class... Arguments>

@@ -5,8 +5,6 @@
  * be over before a graph was built; longer ones replay a graph, two launches in flight. */
 #include "cuda/backend.h"
 
-/* Every count of passes here is even, so that each step keeps its direction however the passes
- * are grouped, and results do not depend on the clock. */
 enum { DIRECT_PASSES = 8, MAX_GRAPH_PASSES = 16 };
 
 /* Long enough to hide a launch, short enough that little is wasted after the last pass. */
@@ -65,14 +63,13 @@ int cuda_repeat(struct la_queue *base, const struct la_loop *loop)
     if (interruption)
         return interruption;
     q->notices->halted = 0;
-    q->backwards = false;
     enqueue(loop, MIN(left, DIRECT_PASSES));
     left -= DIRECT_PASSES;
     if (left <= 0 || la_wait(base) || q->notices->halted)
         return 0;
 
     pass_seconds = (now_seconds() - began) / DIRECT_PASSES;
-    per_graph = 2 * (int64_t)fmin(ceil(GRAPH_SECONDS / pass_seconds / 2), MAX_GRAPH_PASSES / 2.0);
+    per_graph = (int64_t)fmin(ceil(GRAPH_SECONDS / pass_seconds), MAX_GRAPH_PASSES);
     enqueue(loop, MIN(left, DIRECT_PASSES)); /* work for the GPU while the graph is recorded */
     left -= DIRECT_PASSES;
     if (left <= 0 || !record_graph(q, loop, per_graph))

@@ -1,7 +1,4 @@
-/* VECTOR and PRODUCT steps: one kernel each, with as many blocks as the GPU holds at once.
- *
- * Successive steps of a loop sweep the rows in opposite directions, so that each begins with what
- * the one before left in the L2 cache. */
+/* VECTOR and PRODUCT steps: one kernel each, with as many blocks as the GPU holds at once. */
 #ifndef CUDA_ROW_KERNELS_CUH
 #define CUDA_ROW_KERNELS_CUH
 
@@ -9,9 +6,6 @@
 #include "cuda/totals.cuh"
 
 enum { ROW_THREADS = 512 };
-#ifndef X_PRODUCT_BLOCKS
-#define X_PRODUCT_BLOCKS 3
-#endif
 
 struct sweep {
     int64_t n;
@@ -20,7 +14,6 @@ struct sweep {
     volatile int *halted; /* NULL if the step is not guarded */
     double *partials;
     unsigned *ticket;
-    bool backwards;
 };
 
 /* Returns false if the step is to do nothing. */
@@ -60,24 +53,6 @@ static __device__ __forceinline__ void sweep_end(const sweep &w, const typename 
     }
 }
 
-/* The calling thread's rows are first, first + step, ..., up to one that is negative or too large.
- */
-template <class Index>
-struct row_walk {
-    Index first, step;
-
-    __device__ explicit row_walk(const sweep &w)
-    {
-        Index chunks = (Index)CEIL_DIV(w.n, ROW_THREADS);
-
-        first = (w.backwards ? chunks - 1 - (Index)blockIdx.x : (Index)blockIdx.x) * ROW_THREADS +
-                threadIdx.x;
-        step = (w.backwards ? -(Index)gridDim.x : (Index)gridDim.x) * ROW_THREADS;
-        if (w.backwards && first >= (Index)w.n)
-            first += step;
-    }
-};
-
 template <class Step>
 static __global__ __launch_bounds__(ROW_THREADS) void vector_kernel(const __grid_constant__
                                                                     typename Step::args v,
@@ -88,32 +63,30 @@ static __global__ __launch_bounds__(ROW_THREADS) void vector_kernel(const __grid
 
     if (!sweep_begin(w, s))
         return;
-    row_walk<uint64_t> walk(w);
 
 #pragma unroll 2
-    for (uint64_t i = walk.first; i < (uint64_t)w.n; i += walk.step)
-        Step::body(&v, &s, (int64_t)i, t.acc);
+    for (int64_t i = grid_index(); i < w.n; i += grid_size())
+        Step::body(&v, &s, i, t.acc);
     sweep_end<Step>(w, v, t);
 }
 
 template <class Step, class T, class Sum>
-static __global__
-__launch_bounds__(ROW_THREADS, sizeof(T) > 8 || Step::totals::count > 2
-                                   ? 2
-                                   : X_PRODUCT_BLOCKS) void sliced_kernel(const __grid_constant__
-                                                                          typename Step::args v,
-                                                                          sweep w, slices a,
-                                                                          const T *x)
+static __global__ __launch_bounds__(ROW_THREADS,
+                                    sizeof(T) > 8 || Step::totals::count > 2
+                                        ? 2
+                                        : SLICED_BLOCKS) void sliced_kernel(const __grid_constant__
+                                                                            typename Step::args v,
+                                                                            sweep w, slices a,
+                                                                            const T *x)
 {
     typename Step::totals t;
     la_scalars s = {};
 
     if (!sweep_begin(w, s))
         return;
-    row_walk<uint32_t> walk(w);
 
-    for (uint32_t i = walk.first; i < (uint32_t)w.n; i += walk.step) {
-        uint32_t next = i + walk.step;
+    for (uint32_t i = grid_index(); i < (uint32_t)w.n; i += grid_size()) {
+        uint32_t next = i + grid_size();
 
         if (next < (uint32_t)w.n)
             asm volatile("prefetch.global.L1 [%0];" : : "l"(a.heads + next / WARP));
@@ -133,9 +106,8 @@ static __global__ __launch_bounds__(ROW_THREADS) void formed_kernel(const __grid
 
     if (!sweep_begin(w, s))
         return;
-    row_walk<uint32_t> walk(w);
 
-    for (uint32_t i = walk.first; i < (uint32_t)w.n; i += walk.step)
+    for (uint32_t i = grid_index(); i < (uint32_t)w.n; i += grid_size())
         Step::body(&v, &s, i, ax[i], t.acc);
     sweep_end<Step>(w, v, t);
 }
@@ -160,14 +132,10 @@ static void launch_sweep(struct cuda_queue *q, const la_launch *launch, const Re
     int64_t resident = q->device->multiprocessors * blocks_per_multiprocessor<kernel>();
     int64_t blocks =
         MIN(CEIL_DIV(range.n, ROW_THREADS), MIN(resident, (int64_t)MAX_PARTIAL_BLOCKS));
-    sweep w = { range.n, range.scalars, range.totals, NULL, q->partials, q->tickets, false };
+    sweep w = { range.n, range.scalars, range.totals, NULL, q->partials, q->tickets };
 
-    if (range.guarded) {
-        static const bool reverse = !getenv("X_NO_REVERSE");
+    if (range.guarded)
         w.halted = &q->notices->halted;
-        w.backwards = q->backwards && reverse;
-        q->backwards = !q->backwards;
-    }
     launch_kernel(q, kernel, MAX(blocks, 1), ROW_THREADS,
                   *(const typename Step::args *)launch->args, w, rest...);
 }

@@ -14,6 +14,9 @@ enum slice_form { SLICE_INDEXED, SLICE_DIAGONALS, SLICE_CONSTANT };
 /* Loads in flight per lane. Lists of diagonals are padded to a multiple of it with empty ones. */
 enum { SLICE_GROUP = 4 };
 
+/* Blocks to a multiprocessor. With more, the product runs out of registers. */
+enum { SLICED_BLOCKS = 3 };
+
 /* A line is 32 values or column indices, one for each lane. */
 struct alignas(16) slice {
     int32_t form;
