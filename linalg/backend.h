@@ -9,7 +9,7 @@
 #include "proto/error.h"
 
 #define LA_BACKEND_VERSION 1
-#define LA_MAILBOX_SIZE 16
+#define LA_MAILBOX_SIZE 32
 
 /* Back ends extend the next two structs by making them the first member of their own. */
 struct la_device {

@@ -1,5 +1,5 @@
 /* Conjugate gradients, for Hermitian positive definite matrices. The steps are in steps/cg.h. */
-#include "linalg/krylov.h"
+#include "linalg/recurrence.h"
 
 static struct cg vectors_of(const struct krylov *k)
 {
@@ -7,6 +7,7 @@ static struct cg vectors_of(const struct krylov *k)
                         .q = k->vectors[0],
                         .r = k->vectors[1],
                         .p = k->vectors[2],
+                        .z = k->vectors[k->precond ? 0 : 1],
                         .inverse_diagonal = k->inverse_diagonal,
                         .x_scale = 1 / k->unit };
 }
@@ -21,6 +22,10 @@ static void pass(const void *krylov)
     const struct krylov *k = krylov;
     struct cg v = vectors_of(k);
 
+    if (k->precond) {
+        krylov_precondition(k, v.r, v.q);
+        cg_find_beta(k->running_rows, &v);
+    }
     cg_update_xp(k->running_rows, &v);
     cg_product(k->running_rows, k->a, v.p, &v);
     cg_update_r(k->running_rows, &v);

@@ -3,11 +3,14 @@
 #include "linalg/krylov.h"
 
 #include "linalg/dense.h"
+#include "linalg/recurrence.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 enum { MAX_STALLS = 2 }; /* restarts in a row that fail to halve the distance from the goal */
+
+static const struct krylov_method *const methods[] = { [GPULA_METHOD_CG] = &cg_method };
 
 struct solve {
     struct krylov k;
@@ -15,7 +18,7 @@ struct solve {
     const struct la_goal *goal;
     struct la_queue *q;
     struct krylov_check check;
-    int64_t limit;
+    int64_t limit, patience;
 
     /* As of the last check */
     struct la_quality quality;
@@ -55,7 +58,8 @@ static struct krylov_run run_to(const struct solve *s, double from_norm, double 
 {
     double target = s->k.unit * from_norm * fmax(reduction, type_epsilon(s->k.a->type));
 
-    return (struct krylov_run){ target * target, s->scalars.iterations, s->limit };
+    return (struct krylov_run){ target * target, s->scalars.iterations, s->limit, 0.01,
+                                s->patience };
 }
 
 /* `residual` holds the true one times `held_unit`. */
@@ -147,8 +151,18 @@ static int solve_column(struct solve *s, struct la_view b, double b_norm, struct
     return iterate(s);
 }
 
-static const char *cause_of(gpula_status status)
+static enum krylov_ending ending_of(const struct solve *s, gpula_status status)
 {
+    if (status != GPULA_STAGNATED || s->scalars.status != GPULA_STAGNATED)
+        return KRYLOV_NOT_GIVEN_UP;
+    return s->scalars.iterations >= s->scalars.deadline ? KRYLOV_TOO_SLOW : KRYLOV_DIVERGED;
+}
+
+static const char *cause_of(const struct solve *s, gpula_status status)
+{
+    if (ending_of(s, status))
+        return ending_of(s, status) == KRYLOV_TOO_SLOW ? "the residual is falling too slowly"
+                                                       : "the residual is growing";
     switch (status) {
     case GPULA_MAX_ITERATIONS:
         return "the limit on steps was reached";
@@ -183,7 +197,7 @@ static void record(const struct la_systems *systems, int64_t j, const struct sol
         la_systems_fail(
             systems, j, status,
             "%s; after %" PRId64 " steps the residual is %.3g and the backward error %.3g",
-            cause_of(status), s->scalars.iterations, residual, s->quality.backward_error);
+            cause_of(s, status), s->scalars.iterations, residual, s->quality.backward_error);
 }
 
 static struct solve solve_new(const struct la_systems *systems, const struct la_sparse *a,
@@ -205,16 +219,31 @@ static struct solve solve_new(const struct la_systems *systems, const struct la_
     return s;
 }
 
-void la_krylov_solve(const struct la_systems *systems, const struct la_sparse *a,
-                     const struct krylov_method *method, gpula_precond precond, int64_t limit)
+bool la_method_is_krylov(gpula_method method)
+{
+    return method < ARRAY_LEN(methods) && methods[method];
+}
+
+enum krylov_ending la_krylov_solve(const struct la_systems *systems, struct la_array *a,
+                                   const struct krylov_settings *settings)
 {
     struct la_queue *q = systems->q;
-    struct solve s = solve_new(systems, a, method);
+    struct la_memory mark = q->scratch;
+    struct solve s = solve_new(systems, &a->sparse, methods[settings->method]);
+    const struct la_precond *m = settings->precond;
+    enum krylov_ending ending = KRYLOV_NOT_GIVEN_UP;
     struct la_view b = la_packed(q, systems->b, systems->b.type, GPULA_COL_MAJOR), x = systems->x;
 
-    s.limit = limit ? limit : 10 * b.rows + 100;
-    if (precond == GPULA_PRECOND_JACOBI)
-        s.k.inverse_diagonal = a->inverse_diagonal;
+    systems->report->method = settings->method;
+    systems->report->precond = m ? m->kind : GPULA_PRECOND_NONE;
+    s.limit = settings->limit ? settings->limit : 10 * b.rows + 100;
+    s.patience = MIN(settings->patience ? settings->patience : s.limit, INT64_MAX / 2);
+    if (m && m->kind == GPULA_PRECOND_JACOBI)
+        s.k.inverse_diagonal = a->sparse.inverse_diagonal;
+    if (m && m->apply) {
+        s.k.precond = m;
+        s.k.workspace = la_scratch(q, 1, m->workspace_bytes);
+    }
     if (x.row_step != 1)
         x = la_scratch_matrix(q, x.type, GPULA_COL_MAJOR, x.rows, x.cols, 1);
     for (int64_t j = 0; j < b.cols && !la_status(q); j++) {
@@ -223,9 +252,13 @@ void la_krylov_solve(const struct la_systems *systems, const struct la_sparse *a
         int status =
             solve_column(&s, column, b_norm, view_column(systems->x0, j), view_column(x, j));
 
+        if (systems->report->status == GPULA_OK)
+            ending = ending_of(&s, status);
         if (status >= 0)
             record(systems, j, &s, status);
     }
     if (x.values != systems->x.values)
         la_assign(q, systems->x, x);
+    la_scratch_rewind(q, mark);
+    return ending;
 }

@@ -1,38 +1,30 @@
-/* Iterative solves. A method only runs its recurrence; krylov.c decides when the answer is good. */
+/* Iterative solves of sparse systems. */
 #ifndef LINALG_KRYLOV_H
 #define LINALG_KRYLOV_H
 
+#include "linalg/precond.h"
 #include "linalg/system.h"
 
-enum { KRYLOV_MAX_VECTORS = 3 };
+/* Zero is the default, for all but the method. */
+struct krylov_settings {
+    gpula_method method;
+    const struct la_precond *precond;
+    int64_t limit;   /* on steps */
+    int64_t restart; /* of GMRES */
 
-/* One right-hand side in progress. The recurrence works on the residual times `unit`, a power of
- * two that brings its norm near 1, so that no square of it overflows or underflows. */
-struct krylov {
-    const struct la_csr *a;
-    const void *inverse_diagonal; /* NULL without Jacobi */
-    void *x;
-    void *vectors[KRYLOV_MAX_VECTORS]; /* the first is free between runs */
-    double unit;
-    struct la_range rows, running_rows; /* the second does nothing once the run has stopped */
+    /* For a caller with another method to try: give up once this many steps in a row have not cut
+     * the residual tenfold. */
+    int64_t patience;
 };
 
-struct krylov_method {
-    int vectors;
+/* Why a solve was given up before its limit. The status is then GPULA_STAGNATED. */
+enum krylov_ending { KRYLOV_NOT_GIVEN_UP, KRYLOV_TOO_SLOW, KRYLOV_DIVERGED };
 
-    /* Begins the recurrence from scale * residual, which may be the first vector. */
-    void (*start)(const struct krylov *k, const void *residual, double scale,
-                  struct krylov_run run);
-    void (*pass)(const void *krylov);
+bool la_method_is_krylov(gpula_method method);
 
-    /* Brings x up to date after a run, in a way that krylov_resume can follow. */
-    void (*settle)(const struct krylov *k);
-};
-
-extern const struct krylov_method cg_method;
-
-/* A limit of 0 is the default. */
-void la_krylov_solve(const struct la_systems *systems, const struct la_sparse *a,
-                     const struct krylov_method *method, gpula_precond precond, int64_t limit);
+/* Fills in the systems, and the report with its method and preconditioner. The ending is that of
+ * the first system to fail. */
+enum krylov_ending la_krylov_solve(const struct la_systems *systems, struct la_array *a,
+                                   const struct krylov_settings *settings);
 
 #endif

@@ -31,6 +31,11 @@ struct la_scalars {
     int64_t iterations, limit;
     double rr, target; /* squared norms: the recurrence's residual, and where to stop */
     double alpha, beta, rho;
+
+    /* Each time that rr passes the mark, the mark moves on by `gain` and the deadline to `patience`
+     * steps ahead. */
+    double mark, gain;
+    int64_t deadline, patience;
 };
 
 #include "linalg/steps/topics.h"

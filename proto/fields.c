@@ -17,6 +17,8 @@ const struct field option_fields[] = {
     { "rtol", FIELD_REAL, OPTION(rtol), NULL, GROUP_SOLVE, "accept |b - Ax| <= rtol |b|" },
     { "atol", FIELD_REAL, OPTION(atol), NULL, GROUP_SOLVE, "accept |b - Ax| <= atol" },
     { "max_iter", FIELD_INTEGER, OPTION(max_iter), NULL, GROUP_SOLVE, "most steps to take" },
+    { "restart", FIELD_INTEGER, OPTION(restart), NULL, GROUP_SOLVE,
+      "steps in a cycle of gmres; 30 unless given" },
     { 0 },
 };
 

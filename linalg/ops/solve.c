@@ -55,14 +55,17 @@ static void solve_as_dense(struct la_task *task, const struct la_systems *system
     la_direct_solve(systems, factors, GPULA_AS_IS);
 }
 
-static void solve_by_cg(const struct la_systems *systems, const struct la_sparse *a,
-                        const gpula_options *options, gpula_precond by_default)
+static void solve_by_krylov(const struct la_systems *systems, struct la_array *a,
+                            const gpula_options *options, gpula_precond by_default)
 {
-    gpula_report *report = systems->report;
+    struct la_precond *m =
+        la_precond_new(systems->q, a, options->precond ? options->precond : by_default);
 
-    report->method = GPULA_METHOD_CG;
-    report->precond = options->precond ? options->precond : by_default;
-    la_krylov_solve(systems, a, &cg_method, report->precond, options->max_iter);
+    la_krylov_solve(systems, a,
+                    &(struct krylov_settings){ options->method ? options->method : GPULA_METHOD_CG,
+                                               m, .limit = options->max_iter,
+                                               .restart = options->restart });
+    la_precond_free(systems->q, m);
 }
 
 /* Jacobi CG for what looks positive definite; dense LU for the rest, and for what CG fails on. */
@@ -74,7 +77,7 @@ static void solve_auto(struct la_task *task, const struct la_systems *systems, s
     bool hermitian = la_sparse_is_hermitian(task->q, a);
 
     if (hermitian && a->sparse.first_nonpositive < 0) {
-        solve_by_cg(systems, &a->sparse, options, GPULA_PRECOND_JACOBI);
+        solve_by_krylov(systems, a, options, GPULA_PRECOND_JACOBI);
         if (report->status == GPULA_OK || !fits_dense || options->max_iter ||
             la_interrupted(task->q))
             return;
@@ -100,8 +103,8 @@ static void solve_sparse(struct la_task *task, const struct la_systems *systems)
     a = la_sparse_op(task->q, task->in[A], options->transpose_a);
     if (la_status(task->q))
         return;
-    if (options->method == GPULA_METHOD_CG)
-        solve_by_cg(systems, &a->sparse, options, GPULA_PRECOND_NONE);
+    if (la_method_is_krylov(options->method))
+        solve_by_krylov(systems, a, options, GPULA_PRECOND_NONE);
     else if (options->method)
         solve_as_dense(task, systems, &a->sparse.csr);
     else

@@ -7,6 +7,7 @@
 
 struct cg {
     void *x, *r, *p, *q;
+    const void *z;                /* r itself, unless the preconditioner has steps of its own */
     const void *inverse_diagonal; /* NULL without Jacobi */
     double x_scale;               /* undoes the scaling of r */
 };
@@ -18,11 +19,12 @@ struct cg_start {
     struct krylov_run run;
 };
 
-#define CG_STEPS(X)                                   \
-    X(VECTOR, cg_start, cg_start, 2, 0, cg_start_end) \
-    X(VECTOR, cg_update_xp, cg, 0, 0, no_end)         \
-    X(PRODUCT, cg_product, cg, 1, 0, cg_product_end)  \
-    X(VECTOR, cg_update_r, cg, 2, 0, cg_update_r_end) \
+#define CG_STEPS(X)                                     \
+    X(VECTOR, cg_start, cg_start, 2, 0, cg_start_end)   \
+    X(VECTOR, cg_find_beta, cg, 1, 0, cg_find_beta_end) \
+    X(VECTOR, cg_update_xp, cg, 0, 0, no_end)           \
+    X(PRODUCT, cg_product, cg, 1, 0, cg_product_end)    \
+    X(VECTOR, cg_update_r, cg, 2, 0, cg_update_r_end)   \
     X(VECTOR, cg_update_x, cg, 0, 0, no_end)
 
 #endif
@@ -55,17 +57,30 @@ LA_INLINE void FN(cg_start)(const struct cg_start *v, const struct la_scalars *s
 
 LA_INLINE void FN(cg_start_end)(const struct cg_start *v, struct la_scalars *s, const double *total)
 {
-    krylov_go(s, &v->run);
     s->rr = total[0];
+    krylov_go(s, &v->run);
     s->rho = total[1];
     s->beta = 0;
+}
+
+/* beta = r.z / rho, rho = r.z, for a z that cg_update_r could not form */
+LA_INLINE void FN(cg_find_beta)(const struct cg *v, const struct la_scalars *s, int64_t i,
+                                double *acc)
+{
+    acc[0] += FN(inner)(VEC(v->r)[i], VEC(v->z)[i]);
+}
+
+LA_INLINE void FN(cg_find_beta_end)(const struct cg *v, struct la_scalars *s, const double *total)
+{
+    s->beta = total[0] / s->rho;
+    s->rho = total[0];
 }
 
 /* x += alpha p, p = z + beta p */
 LA_INLINE void FN(cg_update_xp)(const struct cg *v, const struct la_scalars *s, int64_t i,
                                 double *acc)
 {
-    T x = VEC(v->x)[i], p = VEC(v->p)[i], z = FN(cg_z)(v, i, VEC(v->r)[i]);
+    T x = VEC(v->x)[i], p = VEC(v->p)[i], z = FN(cg_z)(v, i, VEC(v->z)[i]);
 
     VEC(v->x)[i] = FN(cg_next_x)(v, s, x, p);
     VEC(v->p)[i] = z + (R)s->beta * p;
@@ -108,8 +123,8 @@ LA_INLINE void FN(cg_update_r_end)(const struct cg *v, struct la_scalars *s, con
         s->alpha = 0;
         return;
     }
-    s->beta = total[1] / s->rho;
-    s->rho = total[1];
+    if (v->z == v->r)
+        FN(cg_find_beta_end)(v, s, &total[1]);
     krylov_advance(s, total[0]);
 }
 

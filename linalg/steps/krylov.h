@@ -18,7 +18,12 @@ enum { CHECK_R_NORM = 0, CHECK_BACKWARD_ERROR = NORM_SUMS, CHECK_TOTALS };
 struct krylov_run {
     double target; /* for the scaled recurrence's squared norm */
     int64_t iterations, limit;
+    double gain;
+    int64_t patience;
 };
+
+/* A squared residual that has grown by this much has lost every digit that it had. */
+#define KRYLOV_DIVERGENCE 1e32
 
 #define KRYLOV_STEPS(X)                                                       \
     X(VECTOR, krylov_size_x, krylov_check, 0, 1, krylov_size_x_end)           \
@@ -39,14 +44,25 @@ LA_INLINE void krylov_go(struct la_scalars *s, const struct krylov_run *run)
     s->iterations = run->iterations;
     s->limit = run->limit;
     s->alpha = 0;
+    s->gain = run->gain;
+    s->patience = run->patience;
+    s->mark = s->rr * run->gain;
+    s->deadline = run->iterations + run->patience;
 }
 
 /* Counts a step that left this squared residual norm. */
 LA_INLINE void krylov_advance(struct la_scalars *s, double rr)
 {
     s->rr = rr;
-    if (++s->iterations >= s->limit || rr <= s->target)
+    s->iterations++;
+    if (rr <= s->mark) {
+        s->mark = rr * s->gain;
+        s->deadline = s->iterations + s->patience;
+    }
+    if (s->iterations >= s->limit || rr <= s->target)
         s->running = 0;
+    else if (s->iterations >= s->deadline || rr > KRYLOV_DIVERGENCE * s->mark)
+        krylov_stop(s, GPULA_STAGNATED);
 }
 
 #endif

@@ -159,6 +159,7 @@ typedef struct gpula_options {
     gpula_precond precond;
     double rtol, atol; /* with both 0, the answer must be fit to replace a direct solver's */
     int64_t max_iter;
+    int64_t restart; /* steps in a cycle of GMRES */
 } gpula_options;
 
 /* With several right-hand sides, the figures are the worst and the status is the first failure. */
