@@ -134,7 +134,7 @@ static void cpu_wait(struct la_queue *q)
 static int cpu_repeat(struct la_queue *q, const struct la_loop *loop)
 {
     while (loop->scalars->running && !la_status(q)) {
-        int interruption = la_interrupted(q);
+        int interruption = loop->look_in(loop->watcher);
 
         if (interruption)
             return interruption;

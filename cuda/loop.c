@@ -38,10 +38,11 @@ static bool record_graph(struct cuda_queue *q, const struct la_loop *loop, int64
     return !la_status(&q->base);
 }
 
-static int replay(struct cuda_queue *q, int64_t passes, int64_t per_graph)
+static int replay(struct cuda_queue *q, const struct la_loop *loop, int64_t passes,
+                  int64_t per_graph)
 {
     for (int64_t i = 0; i * per_graph < passes && !q->notices->halted; i++) {
-        int interruption = la_interrupted(&q->base);
+        int interruption = loop->look_in(loop->watcher);
 
         if (interruption)
             return interruption;
@@ -58,7 +59,7 @@ int cuda_repeat(struct la_queue *base, const struct la_loop *loop)
     struct cuda_queue *q = cuda_queue(base);
     double began = now_seconds(), pass_seconds;
     int64_t left = loop->passes, per_graph;
-    int interruption = la_interrupted(base);
+    int interruption = loop->look_in(loop->watcher);
 
     if (interruption)
         return interruption;
@@ -74,5 +75,5 @@ int cuda_repeat(struct la_queue *base, const struct la_loop *loop)
     left -= DIRECT_PASSES;
     if (left <= 0 || !record_graph(q, loop, per_graph))
         return 0;
-    return replay(q, left, per_graph);
+    return replay(q, loop, left, per_graph);
 }

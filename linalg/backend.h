@@ -36,7 +36,11 @@ struct la_queue {
 
     /* Optional. Asked about every 10 ms of an iteration: 0, GPULA_CANCELLED or GPULA_TIMED_OUT. */
     int (*interrupted)(void *context);
-    void *context;
+
+    /* Optional, and not free: every step then writes to the host. Told about every 10 ms of an
+     * iteration how many steps it has taken, and the relative residual that it believes in. */
+    void (*progress)(void *context, int64_t steps, double residual);
+    void *context; /* of both */
 };
 
 struct la_launch; /* steps.h */
@@ -89,7 +93,7 @@ struct la_backend {
     /* Optional. Sets a->plan to a faster form of the matrix, allocated from `memory`. */
     void (*plan_product)(struct la_queue *q, struct la_csr *a, struct la_memory *memory);
 
-    /* Returns 0 once the loop has stopped by itself, or what q->interrupted said. */
+    /* Returns 0 once the loop has stopped by itself, or what its look_in said. */
     int (*repeat)(struct la_queue *q, const struct la_loop *loop);
 
     /* Replaces each count with the sum of those before it. */

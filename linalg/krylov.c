@@ -19,14 +19,30 @@ struct solve {
     struct la_queue *q;
     struct krylov_check check;
     int64_t limit, patience;
+    struct la_trace trace;
+    double told_at;
 
     /* As of the last check */
     struct la_quality quality;
     struct la_scalars scalars;
 };
 
-_Static_assert(sizeof(struct la_scalars) <= (LA_MAILBOX_SIZE - CHECK_TOTALS) * sizeof(double),
-               "the mailbox holds a check's totals and then the scalars");
+enum { LATEST = LA_MAILBOX_SIZE - 2 };
+_Static_assert(sizeof(struct la_scalars) <= (LATEST - CHECK_TOTALS) * sizeof(double),
+               "the mailbox holds a check's totals, then the scalars, then the latest progress");
+
+static int look_in(void *solve)
+{
+    const double slice_seconds = 0.01;
+    struct solve *s = solve;
+    volatile double *latest = s->trace.latest;
+
+    if (latest && latest[0] > 0 && now_seconds() - s->told_at >= slice_seconds) {
+        s->q->progress(s->q->context, (int64_t)latest[0], latest[1]);
+        s->told_at = now_seconds();
+    }
+    return la_interrupted(s->q);
+}
 
 static int check(struct solve *s)
 {
@@ -57,9 +73,12 @@ static double distance(const struct solve *s)
 static struct krylov_run run_to(const struct solve *s, double from_norm, double reduction)
 {
     double target = s->k.unit * from_norm * fmax(reduction, type_epsilon(s->k.a->type));
+    struct la_trace trace = s->trace;
 
-    return (struct krylov_run){ target * target, s->scalars.iterations, s->limit, 0.01,
-                                s->patience };
+    trace.scale = 1 / (s->k.unit * s->quality.b_norm);
+    return (struct krylov_run){ target * target, s->scalars.iterations,
+                                s->limit,        0.01,
+                                s->patience,     trace };
 }
 
 /* `residual` holds the true one times `held_unit`. */
@@ -86,8 +105,9 @@ static int iterate(struct solve *s)
     double epsilon = type_epsilon(s->k.a->type), best = INFINITY;
 
     for (int stalls = 0; !la_status(q);) {
-        struct la_loop loop = { s->method->pass, &s->k, s->k.rows.scalars,
-                                s->limit - s->scalars.iterations };
+        struct la_loop loop = { s->method->pass,   &s->k,
+                                s->k.rows.scalars, s->limit - s->scalars.iterations,
+                                look_in,           s };
         int interruption = q->backend->repeat(q, &loop);
         double believed, reduction;
         bool improved, drifted, residual_short;
@@ -142,6 +162,9 @@ static int solve_column(struct solve *s, struct la_view b, double b_norm, struct
         la_zero(q, x.values, (size_t)x.rows * type_size(x.type));
     }
     s->scalars = (struct la_scalars){ 0 };
+    if (s->trace.length)
+        la_fill(q, view_vector(s->trace.history, GPULA_F64, 1),
+                (struct la_number){ relative_residual(s->quality), 0 });
     if (la_status(q) || goal_met(s->goal, s->quality))
         return la_status(q);
     if (guessed)
@@ -219,6 +242,32 @@ static struct solve solve_new(const struct la_systems *systems, const struct la_
     return s;
 }
 
+static int64_t limit_of(int64_t given, int64_t n)
+{
+    return given ? given : 10 * n + 100;
+}
+
+void la_plan_history(struct la_plan *plan, int output, int64_t systems)
+{
+    enum { MOST_STEPS = 100000, MOST_IN_ALL = 1 << 24 };
+    const gpula_array *wanted = plan->wanted[output];
+    int64_t steps = limit_of(plan->options->max_iter, plan->in[0]->rows);
+    int64_t rows = 1 + MIN(steps, MIN(MOST_STEPS, MOST_IN_ALL / MAX(systems, 1)));
+
+    if (wanted && wanted->place == GPULA_MEMORY)
+        rows = wanted->rows;
+    plan->out[output] = shape_dense(GPULA_F64, GPULA_COL_MAJOR, rows, systems, 1);
+}
+
+struct la_view la_history(struct la_task *task, int output)
+{
+    struct la_view history = la_output(task, output);
+
+    if (history.values)
+        la_fill(task->q, history, (struct la_number){ NAN, 0 });
+    return history;
+}
+
 bool la_method_is_krylov(gpula_method method)
 {
     return method < ARRAY_LEN(methods) && methods[method];
@@ -236,7 +285,7 @@ enum krylov_ending la_krylov_solve(const struct la_systems *systems, struct la_a
 
     systems->report->method = settings->method;
     systems->report->precond = m ? m->kind : GPULA_PRECOND_NONE;
-    s.limit = settings->limit ? settings->limit : 10 * b.rows + 100;
+    s.limit = limit_of(settings->limit, b.rows);
     s.patience = MIN(settings->patience ? settings->patience : s.limit, INT64_MAX / 2);
     if (m && m->kind == GPULA_PRECOND_JACOBI)
         s.k.inverse_diagonal = a->sparse.inverse_diagonal;
@@ -244,14 +293,24 @@ enum krylov_ending la_krylov_solve(const struct la_systems *systems, struct la_a
         s.k.precond = m;
         s.k.workspace = la_scratch(q, 1, m->workspace_bytes);
     }
+    if (systems->history.values) {
+        s.trace.length = systems->history.rows;
+        s.trace.step = systems->history.row_step;
+        la_fill(q, systems->history, (struct la_number){ NAN, 0 });
+    }
+    if (q->progress) {
+        s.trace.latest = &q->mailbox[LATEST];
+        s.trace.latest[0] = 0;
+    }
     if (x.row_step != 1)
         x = la_scratch_matrix(q, x.type, GPULA_COL_MAJOR, x.rows, x.cols, 1);
     for (int64_t j = 0; j < b.cols && !la_status(q); j++) {
         struct la_view column = view_column(b, j);
         double b_norm = b.cols == 1 ? systems->b_norm : la_require_finite(q, column, "b");
-        int status =
-            solve_column(&s, column, b_norm, view_column(systems->x0, j), view_column(x, j));
+        int status;
 
+        s.trace.history = view_column(systems->history, j).values;
+        status = solve_column(&s, column, b_norm, view_column(systems->x0, j), view_column(x, j));
         if (systems->report->status == GPULA_OK)
             ending = ending_of(&s, status);
         if (status >= 0)

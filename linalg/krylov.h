@@ -2,6 +2,7 @@
 #ifndef LINALG_KRYLOV_H
 #define LINALG_KRYLOV_H
 
+#include "linalg/operation.h"
 #include "linalg/precond.h"
 #include "linalg/system.h"
 
@@ -26,5 +27,10 @@ bool la_method_is_krylov(gpula_method method);
  * the first system to fail. */
 enum krylov_ending la_krylov_solve(const struct la_systems *systems, struct la_array *a,
                                    const struct krylov_settings *settings);
+
+/* The output that has, for each system, the relative residual after 0, 1, 2... steps, and NaN from
+ * where the steps end. The caller's own memory sets its length. */
+void la_plan_history(struct la_plan *plan, int output, int64_t systems);
+struct la_view la_history(struct la_task *task, int output);
 
 #endif

@@ -24,6 +24,14 @@
 
 enum { LA_MAX_TOTALS = 8 };
 
+/* Where an iteration tells of its relative residual. Either pointer may be NULL. */
+struct la_trace {
+    double *history; /* by step */
+    int64_t length, step;
+    volatile double *latest; /* in host memory: the step, then the residual */
+    double scale;            /* from the recurrence's norm to the relative one */
+};
+
 /* What an iteration keeps in device memory, so that the host need not look at every step. */
 struct la_scalars {
     int32_t running;
@@ -36,6 +44,7 @@ struct la_scalars {
      * steps ahead. */
     double mark, gain;
     int64_t deadline, patience;
+    struct la_trace trace;
 };
 
 #include "linalg/steps/topics.h"
@@ -69,6 +78,10 @@ struct la_loop {
     const void *context;
     struct la_scalars *scalars;
     int64_t passes; /* the scalars stop running after this many at most */
+
+    /* To be called between passes, at least every 10 ms. Anything but 0 ends the loop. */
+    int (*look_in)(void *watcher);
+    void *watcher;
 };
 
 #ifndef __CUDACC__

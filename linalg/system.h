@@ -15,6 +15,7 @@ struct la_systems {
     double b_norm;     /* Frobenius */
     int32_t *statuses;
     double *residuals;
+    struct la_view history; /* optional: a column of NaN for each system, for iterations to fill */
     gpula_report *report;
 };
 

@@ -41,7 +41,8 @@ const struct signature signatures[OP_COUNT] = {
     [GPULA_OP_SOLVE] = {
         KIND_COMPUTE, .summary = "solve op(A) x = b and check the answer",
         .in = { { "a", MAY_BE_SPARSE }, { "b", 0 }, { "x0", OPTIONAL } },
-        .out = { { "x", 0 }, { "statuses", OPTIONAL }, { "residuals", OPTIONAL } },
+        .out = { { "x", 0 }, { "statuses", OPTIONAL }, { "residuals", OPTIONAL },
+                 { "history", OPTIONAL } },
         .groups = GROUP_TRANSPOSE_A | GROUP_SOLVE },
     [GPULA_OP_SOLVER] = {
         KIND_COMPUTE, .summary = "keep a matrix with its factors, for many solves",

@@ -9,7 +9,7 @@
 #include "proto/names.h"
 
 enum { A, B, X0 };
-enum { X, STATUSES, RESIDUALS };
+enum { X, STATUSES, RESIDUALS, HISTORY };
 
 /* The largest sparse matrix that `auto` will make dense, at 2 GiB in f64. */
 enum { AUTO_DENSE_LIMIT = 16384 };
@@ -32,6 +32,7 @@ static int plan_solve(struct la_plan *plan)
     plan->out[X] = shape_dense(plan->type, b->format, b->rows, b->cols, batch);
     plan->out[STATUSES] = shape_dense(GPULA_I32, GPULA_COL_MAJOR, b->cols * batch, 1, 1);
     plan->out[RESIDUALS] = shape_dense(GPULA_F64, GPULA_COL_MAJOR, b->cols * batch, 1, 1);
+    la_plan_history(plan, HISTORY, b->cols * batch);
 
     /* An iteration takes up to n steps, and each has a GPU's launches to pay for. */
     if (array_is_sparse(a) && options->method != GPULA_METHOD_LU)
@@ -121,6 +122,7 @@ static void run_solve(struct la_task *task)
         .x = la_output(task, X),
         .statuses = la_output(task, STATUSES).values,
         .residuals = la_output(task, RESIDUALS).values,
+        .history = la_history(task, HISTORY),
         .report = &task->call->report,
     };
 

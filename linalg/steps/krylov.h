@@ -20,6 +20,7 @@ struct krylov_run {
     int64_t iterations, limit;
     double gain;
     int64_t patience;
+    struct la_trace trace;
 };
 
 /* A squared residual that has grown by this much has lost every digit that it had. */
@@ -44,10 +45,23 @@ LA_INLINE void krylov_go(struct la_scalars *s, const struct krylov_run *run)
     s->iterations = run->iterations;
     s->limit = run->limit;
     s->alpha = 0;
+    s->trace = run->trace;
     s->gain = run->gain;
     s->patience = run->patience;
     s->mark = s->rr * run->gain;
     s->deadline = run->iterations + run->patience;
+}
+
+LA_INLINE void krylov_trace(const struct la_scalars *s)
+{
+    const struct la_trace *t = &s->trace;
+
+    if (s->iterations < t->length)
+        t->history[s->iterations * t->step] = t->scale * sqrt(s->rr);
+    if (t->latest) {
+        t->latest[0] = (double)s->iterations;
+        t->latest[1] = t->scale * sqrt(s->rr);
+    }
 }
 
 /* Counts a step that left this squared residual norm. */
@@ -55,6 +69,7 @@ LA_INLINE void krylov_advance(struct la_scalars *s, double rr)
 {
     s->rr = rr;
     s->iterations++;
+    krylov_trace(s);
     if (rr <= s->mark) {
         s->mark = rr * s->gain;
         s->deadline = s->iterations + s->patience;

@@ -91,7 +91,7 @@
     X(OP_GET,        "get")        /* a -> out */                                                  \
     X(OP_RM,         "rm")         /* a */                                                         \
     X(OP_MATMUL,     "matmul")     /* a, b, [c], [alpha], [beta] -> out */                         \
-    X(OP_SOLVE,      "solve")      /* a, b, [x0] -> x, [statuses], [residuals] */                 \
+    X(OP_SOLVE,      "solve")      /* a, b, [x0] -> x, [statuses], [residuals], [history] */       \
     X(OP_SOLVER,     "solver")     /* a -> out */
 
 #define GPULA_CONSTANT(id, ...) GPULA_##id,

@@ -38,8 +38,8 @@ static void cg_reaches_the_default_goal_and_reports_the_truth(void)
     };
 
     FOR_EACH(type, float_types)
-    FOR_EACH(c, cases) for (gpula_precond precond = GPULA_PRECOND_NONE;
-                            precond <= GPULA_PRECOND_JACOBI; precond++)
+    FOR_EACH(c, cases)
+    for (gpula_precond precond = GPULA_PRECOND_NONE; precond <= GPULA_PRECOND_JACOBI; precond++)
     {
         gpula_array a = weighted_grid(*type, c->side, c->hub);
         gpula_array b = random_dense(*type, dense_formats[random_below(2)], a.rows, c->columns);
@@ -270,7 +270,49 @@ static void a_cancelled_solve_returns_its_last_x(void)
     assert_at_most(fabs(report.residual - residual(&a, &x, &b)), 1e-9);
 }
 
+static void the_history_has_the_residual_of_each_step(void)
+{
+    gpula_array a = second_difference(GPULA_F64, 10), b = filled(GPULA_F64, 10, 2, 3),
+                x = resident_output();
+
+    FOR_EACH(format, dense_formats)
+    {
+        gpula_array history = poisoned(GPULA_F64, *format, 8, 2, 1, 0);
+
+        assert_ok(CALL(GPULA_OP_SOLVE, { a, b }, { &x, NULL, NULL, &history }, CG()));
+        for (int j = 0; j < 2; j++) {
+            assert_at_most(cabs(get(&history, 0, j) - 1), 0);
+            assert_at_most(cabs(get(&history, 2, j) - 1.549), 1e-3);
+            assert_at_most(cabs(get(&history, 5, j)), 1e-12);
+            assert_true(isnan(creal(get(&history, 6, j))));
+        }
+    }
+}
+
+static void note_progress(void *latest, int64_t steps, double relative)
+{
+    *(number *)latest = CMPLX((double)steps, relative);
+}
+
+static void progress_agrees_with_the_history(void)
+{
+    gpula_array a = second_difference(GPULA_F64, 600), b = filled(GPULA_F64, 600, 1, 1),
+                x = resident_output(), history = filled(GPULA_F64, 201, 1, 0);
+    number latest = 0;
+    int64_t steps;
+
+    queue->progress = note_progress;
+    queue->context = &latest;
+    CALL(GPULA_OP_SOLVE, { a, b }, { &x, NULL, NULL, &history }, CG(.max_iter = 200));
+    queue->progress = NULL;
+    steps = (int64_t)creal(latest);
+    assert_in_range(steps, 1, 200);
+    assert_at_most(cabs(cimag(latest) / get(&history, steps, 0) - 1), 0.1);
+}
+
 const struct test cg_tests[] = {
+    TEST(the_history_has_the_residual_of_each_step),
+    TEST(progress_agrees_with_the_history),
     TEST(cg_reaches_the_default_goal_and_reports_the_truth),
     TEST(success_is_checked),
     TEST(the_limit_on_steps_is_exact),
