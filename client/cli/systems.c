@@ -1,5 +1,7 @@
 #include "client/cli/systems.h"
 
+#include "client/cli/elasticity.h"
+#include "client/cli/graph.h"
 #include "client/cli/mesh.h"
 #include "client/cli/random.h"
 #include "gpula.h"
@@ -26,6 +28,9 @@ struct family {
     int kilo;            /* what the k of a size stands for; m is its square */
     gpula_type type;
     struct stencil stencil;
+    bool elastic; /* each point has three rows */
+    int cols;     /* 0 if square */
+    int step;     /* in time, from the name */
 };
 
 struct neighbour {
@@ -116,6 +121,87 @@ static int fill_diffusion(const struct family *family, int32_t side, gpula_array
     return 0;
 }
 
+/* Gives each face of the grid the conductivity that a function finds for it. A face is named by the
+ * sum of the coordinates of the cells on its two sides; beyond a wall is a cell at -1 or `side`. */
+static void set_faces(const struct family *family, int32_t side, gpula_array *a, double mass,
+                      double (*conducts)(const void *context, const int32_t face[3]),
+                      const void *context)
+{
+    struct neighbour all[27];
+    int count = list_neighbours(family, side, all);
+    double *value = a->values;
+
+    fill_stencil(family, side, a);
+    for (int32_t row = 0; row < a->rows; row++) {
+        int32_t x = row % side, y = row / side % side, z = row / side / side;
+        double *diagonal = value, sum = mass;
+
+        for (const struct neighbour *n = all; n < all + count; n++) {
+            int32_t face[3] = { 2 * x + n->dx, 2 * y + n->dy, 2 * z + n->dz };
+            bool centre = n == &all[count / 2];
+            double k = centre ? 0 : conducts(context, face);
+
+            sum += k;
+            if (centre)
+                diagonal = value;
+            if (inside(x + n->dx, side) && inside(y + n->dy, side) && inside(z + n->dz, side))
+                *value++ = -k;
+        }
+        *diagonal = sum;
+    }
+}
+
+static double by_axis(const void *context, const int32_t face[3])
+{
+    (void)context;
+    return face[0] & 1 ? 1 : face[1] & 1 ? 0.1 : 0.001;
+}
+
+static int fill_anisotropic(const struct family *family, int32_t side, gpula_array *a)
+{
+    set_faces(family, side, a, 0, by_axis, NULL);
+    return 0;
+}
+
+struct spot {
+    double centre[3], radius; /* in the units of a face's name */
+};
+
+static double near_spot(const void *context, const int32_t face[3])
+{
+    const struct spot *spot = context;
+    double square = 0;
+
+    for (int axis = 0; axis < 3; axis++)
+        square += (face[axis] - spot->centre[axis]) * (face[axis] - spot->centre[axis]);
+    square /= spot->radius * spot->radius;
+    return 1 + 100 / (1 + square * square);
+}
+
+/* An implicit step of the heat equation. A spot that conducts well circles once in 100 steps. */
+static int fill_heat(const struct family *family, int32_t side, gpula_array *a)
+{
+    double angle = 2 * M_PI * family->step / 100;
+    struct spot spot = { { side * (1 + cos(angle) / 2), side * (1 + sin(angle) / 2), side },
+                         side / 4.0 };
+
+    set_faces(family, side, a, 0.01, near_spot, &spot);
+    return 0;
+}
+
+static int fill_elasticity(const struct family *family, int32_t side, gpula_array *a)
+{
+    (family->cols ? elasticity_modes : elasticity_stiffness)(side, a);
+    return 0;
+}
+
+static int fill_power_law(const struct family *family, int32_t side, gpula_array *a)
+{
+    (void)family;
+    (void)side;
+    return graph_laplacian(a);
+}
+
 static int fill_tridiagonal(const struct family *family, int32_t side, gpula_array *a)
 {
     int32_t *offsets = a->row_index, *columns = a->col_index, at = 0;
@@ -157,18 +243,25 @@ static int fill_dense(const struct family *family, int32_t side, gpula_array *a)
 /* clang-format off */
 static const struct family families[] = {
     { "tridiag",    fill_tridiagonal, 1,  3, 1024, .type = GPULA_F32 },
-    { "poisson2d",  fill_stencil,     2,  5, 1000, GPULA_F64, { -1,     4, -1, false } },
-    { "poisson3d",  fill_stencil,     3,  7, 1000, GPULA_F64, { -1,     6, -1, false } },
-    { "stencil27",  fill_stencil,     3, 27, 1000, GPULA_F64, { -1,    26, -1, true } },
-    { "convection", fill_stencil,     3,  7, 1000, GPULA_F64, { -1.5, 7.5, -1, false } },
+    { "poisson2d",  fill_stencil,     2,  5, 1000, GPULA_F64, .stencil = { -1,     4, -1, false } },
+    { "poisson3d",  fill_stencil,     3,  7, 1000, GPULA_F64, .stencil = { -1,     6, -1, false } },
+    { "stencil27",  fill_stencil,     3, 27, 1000, GPULA_F64, .stencil = { -1,    26, -1, true } },
+    { "convection", fill_stencil,     3,  7, 1000, GPULA_F64, .stencil = { -1.5, 7.5, -1, false } },
     { "diffusion",  fill_diffusion,   3,  7, 1000, .type = GPULA_F64 },
     { "mesh",       fill_mesh,        2, MESH_ENTRIES_PER_ROW, 1000, .type = GPULA_F64 },
+    { "anisotropic", fill_anisotropic, 3, 7, 1000, .type = GPULA_F64 },
+    { "heat",       fill_heat,        3,  7, 1000, .type = GPULA_F64 },
+    { "elasticity", fill_elasticity,  3, ELASTICITY_ENTRIES_PER_ROW, 1000, GPULA_F64,
+      .elastic = true },
+    { "modes",      fill_elasticity,  3,  0, 1000, GPULA_F64, .elastic = true,
+      .cols = RIGID_BODY_MODES },
+    { "powerlaw",   fill_power_law,   1, GRAPH_ENTRIES_PER_ROW, 1000, .type = GPULA_F64 },
     { "dense",      fill_dense,       1,  0, 1024, .type = GPULA_F64 },
 };
 /* clang-format on */
 
 /* Gives the size as a double, which cannot overflow. */
-static const struct family *parse_name(const char *name, double *size)
+static bool parse_name(const char *name, struct family *family, double *size)
 {
     const char *dash = strchr(name, '-'), *at;
 
@@ -179,9 +272,13 @@ static const struct family *parse_name(const char *name, double *size)
             *size = 10 * *size + (*at - '0');
         if (*at == 'k' || *at == 'm')
             *size *= *at++ == 'k' ? f->kilo : f->kilo * f->kilo;
-        return *at ? NULL : f;
+        *family = *f;
+        if (f->fill == fill_heat && *at == ':' && at[1])
+            for (at++; isdigit((unsigned char)*at); at++)
+                family->step = (10 * family->step + (*at - '0')) % 100;
+        return !*at;
     }
-    return NULL;
+    return false;
 }
 
 /* Page faults are most of the cost of a large system, and huge pages have far fewer. */
@@ -215,7 +312,7 @@ static int build(const struct family *family, double side, double rows, double e
     size_t size = type_size(family->type);
     int64_t n = (int64_t)rows;
 
-    *a = gpula_matrix(family->type, GPULA_ROW_MAJOR, n, n, allocate(entries, size));
+    *a = gpula_matrix(family->type, GPULA_ROW_MAJOR, n, family->cols ? family->cols : n, allocate(entries, size));
     *b = gpula_vector(family->type, n, allocate(rows, size));
     if (family->entries_per_row) {
         a->format = GPULA_CSR;
@@ -236,25 +333,25 @@ static int build(const struct family *family, double side, double rows, double e
 int system_generate(const char *name, gpula_array *a, gpula_array *b, struct error *error)
 {
     double side = 0, rows, entries;
-    const struct family *family = parse_name(name, &side);
+    struct family family;
 
     *a = *b = (gpula_array){ 0 };
-    if (!family)
+    if (!parse_name(name, &family, &side))
         return error_set(error, GPULA_EINVAL,
                          "'%.60s' is not FAMILY-SIZE, such as poisson3d-64; the families are "
-                         "tridiag, poisson2d, poisson3d, stencil27, diffusion, convection, mesh "
-                         "and dense",
+                         "tridiag, poisson2d, poisson3d, stencil27, diffusion, convection, mesh, "
+                         "anisotropic, heat, elasticity, modes, powerlaw and dense",
                          name);
-    if (family->fill == fill_mesh) /* its size counts points, the boundary's too */
+    if (family.fill == fill_mesh) /* its size counts points, the boundary's too */
         side = floor(sqrt(side)) - 2;
     if (side < 1)
         return error_set(error, GPULA_EINVAL, "%s is too small to have any unknowns", name);
-    rows = pow(side, family->dimensions);
-    entries = rows * (family->entries_per_row ? family->entries_per_row : rows);
+    rows = pow(side, family.dimensions) * (family.elastic ? 3 : 1);
+    entries = rows * (family.entries_per_row ? family.entries_per_row : family.cols ? family.cols : rows);
     if (entries > ARRAY_MAX_DIMENSION)
         return error_set(error, GPULA_ELIMIT, "%.60s has about %.3g entries; the limit is %" PRId64,
                          name, entries, ARRAY_MAX_DIMENSION);
-    if (build(family, side, rows, entries, a, b)) {
+    if (build(&family, side, rows, entries, a, b)) {
         system_free(a, b);
         return error_set(error, GPULA_ENOMEM, "no memory for the %.3g entries of %s", entries,
                          name);

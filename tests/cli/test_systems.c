@@ -123,6 +123,65 @@ static void a_name_always_gives_the_same_system(void **state)
     system_free(&a[1], &b[1]);
 }
 
+/* Moving the block as a whole strains only the cubes at the clamped face. */
+static void rigid_motion_needs_no_force(void **state)
+{
+    gpula_array a, b, modes, unused;
+    double forces[81][6] = { { 0 } };
+
+    (void)state;
+    generate("elasticity-3", &a, &b);
+    generate("modes-3", &modes, &unused);
+    assert_true(a.rows == 81 && modes.rows == 81 && modes.cols == 6);
+    for (struct entry e = { 0 }; entry_next(&a, &e);) {
+        assert_true(cabs(e.value - at(&a, e.col, e.row)) < 1e-15);
+        for (int mode = 0; mode < 6; mode++)
+            forces[e.row][mode] += creal(e.value * value_get(&modes, 6 * e.col + mode));
+    }
+    for (int row = 0; row < 81; row++)
+        for (int mode = 0; mode < 6; mode++)
+            assert_true(row / 3 % 3 == 0 ? forces[row][row % 3] > 0.01
+                                         : fabs(forces[row][mode]) < 1e-14);
+    system_free(&a, &b);
+    system_free(&modes, &unused);
+}
+
+static void the_harder_laplacians_are_symmetric_and_dominant(void **state)
+{
+    static const char *const names[] = { "anisotropic-1", "anisotropic-4", "heat-5:30",
+                                         "powerlaw-1",    "powerlaw-3",    "powerlaw-200" };
+
+    (void)state;
+    for (size_t i = 0; i < ARRAY_LEN(names); i++) {
+        double sums[200] = { 0 }, total = 0;
+        gpula_array a, b;
+
+        generate(names[i], &a, &b);
+        for (struct entry e = { 0 }; entry_next(&a, &e);) {
+            assert_true(e.value == at(&a, e.col, e.row) && (creal(e.value) > 0) == (e.row == e.col));
+            sums[e.row] += creal(e.value);
+            total += creal(e.value);
+        }
+        for (int row = 0; row < a.rows; row++)
+            assert_true(sums[row] > -1e-12);
+        assert_true(total >= 1);
+        system_free(&a, &b);
+    }
+}
+
+static void time_changes_the_values_but_not_the_pattern(void **state)
+{
+    gpula_array a[2], b[2];
+
+    (void)state;
+    generate("heat-4", &a[0], &b[0]);
+    generate("heat-4:1", &a[1], &b[1]);
+    assert_memory_equal(a[0].col_index, a[1].col_index, (size_t)a[0].entries * sizeof(int32_t));
+    assert_true(at(&a[0], 22, 22) != at(&a[1], 22, 22));
+    system_free(&a[0], &b[0]);
+    system_free(&a[1], &b[1]);
+}
+
 static void bad_names_are_refused(void **state)
 {
     static const char *const names[] = { "",
@@ -154,6 +213,9 @@ int main(void)
         cmocka_unit_test(laplacians_are_symmetric_m_matrices),
         cmocka_unit_test(tridiagonal_is_single_and_dominant),
         cmocka_unit_test(a_name_always_gives_the_same_system),
+        cmocka_unit_test(rigid_motion_needs_no_force),
+        cmocka_unit_test(the_harder_laplacians_are_symmetric_and_dominant),
+        cmocka_unit_test(time_changes_the_values_but_not_the_pattern),
         cmocka_unit_test(bad_names_are_refused),
     };
 
