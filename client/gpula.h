@@ -161,6 +161,38 @@ int gpula_matmul(gpula *g, const gpula_array *a, const gpula_array *b, gpula_arr
 int gpula_gemm(gpula *g, double alpha, const gpula_array *a, const gpula_array *b, double beta,
                gpula_array *c, const gpula_options *options, gpula_report *report);
 
+/* out = alpha A + beta B, and out = alpha A. For complex or resident factors, use gpula_call. */
+int gpula_add(gpula *g, double alpha, const gpula_array *a, double beta, const gpula_array *b,
+              gpula_array *out, const gpula_options *options, gpula_report *report);
+int gpula_scale(gpula *g, double alpha, const gpula_array *a, gpula_array *out,
+                const gpula_options *options, gpula_report *report);
+
+int gpula_transposed(gpula *g, const gpula_array *a, gpula_array *out, const gpula_options *options,
+                     gpula_report *report);
+int gpula_adjoint(gpula *g, const gpula_array *a, gpula_array *out, const gpula_options *options,
+                  gpula_report *report);
+
+/* Maps from[0] to low and from[1] to high. If `from` is NULL, they are A's min and max. */
+int gpula_remap(gpula *g, const gpula_array *a, const double *from, double low, double high,
+                gpula_array *out, const gpula_options *options, gpula_report *report);
+
+/* Reductions. `out` is a vector with a number for each member of a batch: of A's type, but real
+ * for a norm and GPULA_I64 for iamax. A dot product conjugates A. */
+int gpula_dot(gpula *g, const gpula_array *a, const gpula_array *b, gpula_array *out,
+              const gpula_options *options, gpula_report *report);
+int gpula_norm(gpula *g, const gpula_array *a, gpula_array *out, const gpula_options *options,
+               gpula_report *report);
+int gpula_sum(gpula *g, const gpula_array *a, gpula_array *out, const gpula_options *options,
+              gpula_report *report);
+int gpula_min(gpula *g, const gpula_array *a, gpula_array *out, const gpula_options *options,
+              gpula_report *report);
+int gpula_max(gpula *g, const gpula_array *a, gpula_array *out, const gpula_options *options,
+              gpula_report *report);
+int gpula_iamax(gpula *g, const gpula_array *a, gpula_array *out, const gpula_options *options,
+                gpula_report *report);
+int gpula_trace(gpula *g, const gpula_array *a, gpula_array *out, const gpula_options *options,
+                gpula_report *report);
+
 /* A sparse matrix comes back as sorted CSR with 32-bit indices from 0, or dense if asked. */
 int gpula_put(gpula *g, const gpula_array *a, gpula_array *resident, const gpula_options *options);
 int gpula_get(gpula *g, const gpula_array *resident, gpula_array *a);

@@ -3,10 +3,26 @@
 #include "linalg/solver.h"
 
 const struct la_operation *const la_operations[OP_COUNT] = {
-    [GPULA_OP_RESERVE] = &la_reserve, [GPULA_OP_WRITE] = &la_write,
-    [GPULA_OP_READ] = &la_read_piece, [GPULA_OP_PUT] = &la_put,
-    [GPULA_OP_GET] = &la_put,         [GPULA_OP_MATMUL] = &la_matmul,
-    [GPULA_OP_SOLVE] = &la_solve,     [GPULA_OP_SOLVER] = &la_make_solver,
+    [GPULA_OP_ADD] = &la_add,
+    [GPULA_OP_SCALE] = &la_scale,
+    [GPULA_OP_TRANSPOSE] = &la_transpose,
+    [GPULA_OP_ADJOINT] = &la_adjoint,
+    [GPULA_OP_REMAP] = &la_remap,
+    [GPULA_OP_DOT] = &la_dot,
+    [GPULA_OP_NORM] = &la_norm,
+    [GPULA_OP_SUM] = &la_sum,
+    [GPULA_OP_MIN] = &la_min,
+    [GPULA_OP_MAX] = &la_max,
+    [GPULA_OP_IAMAX] = &la_iamax,
+    [GPULA_OP_TRACE] = &la_trace,
+    [GPULA_OP_RESERVE] = &la_reserve,
+    [GPULA_OP_WRITE] = &la_write,
+    [GPULA_OP_READ] = &la_read_piece,
+    [GPULA_OP_PUT] = &la_put,
+    [GPULA_OP_GET] = &la_put,
+    [GPULA_OP_MATMUL] = &la_matmul,
+    [GPULA_OP_SOLVE] = &la_solve,
+    [GPULA_OP_SOLVER] = &la_make_solver,
 };
 
 static struct la_number read_scalar(struct la_queue *q, const gpula_array *a)

@@ -100,7 +100,7 @@ LA_INLINE void norm_add(double *sums, double x)
 
 LA_INLINE double norm_of(const double *sums)
 {
-    if (sums[0] == 0 && sums[2] == 0)
+    if ((sums[0] == 0 && sums[2] == 0) || sums[1] != sums[1]) /* hypot lets Inf hide a NaN */
         return sqrt(sums[1]);
     return hypot(hypot(sqrt(sums[0]) * 0x1p-600, sqrt(sums[1])), sqrt(sums[2]) * 0x1p600);
 }

@@ -44,6 +44,8 @@ struct la_operation {
 
 extern const struct la_operation la_put, la_reserve, la_write, la_read_piece, la_matmul, la_solve,
     la_make_solver;
+extern const struct la_operation la_add, la_scale, la_transpose, la_adjoint, la_remap;
+extern const struct la_operation la_dot, la_norm, la_sum, la_min, la_max, la_iamax, la_trace;
 extern const struct la_operation *const la_operations[OP_COUNT];
 
 int la_plan(const struct la_call *call, struct la_plan *plan, struct error *error);
@@ -79,6 +81,9 @@ static inline gpula_array shape_dense(gpula_type type, gpula_format format, int6
 
 /* The number of members that the inputs have, where one matrix may serve them all; -1 if none. */
 int64_t la_plan_batch(struct la_plan *plan);
+
+/* Sets the cost of work that does little more than read its inputs. */
+void la_plan_one_pass(struct la_plan *plan);
 
 int la_plan_square(struct la_plan *plan, const gpula_array *a);
 int la_plan_same_shape(struct la_plan *plan, const gpula_array *a, const char *what,

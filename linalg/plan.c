@@ -124,6 +124,15 @@ static double bytes_of(const gpula_array *a)
            (double)type_size(a->type);
 }
 
+void la_plan_one_pass(struct la_plan *plan)
+{
+    const double flops_per_byte = 4; /* what a device could compute while it reads one */
+
+    for (int i = 0; i < GPULA_MAX_INPUTS; i++)
+        if (plan->in[i])
+            plan->flops += flops_per_byte * bytes_of(plan->in[i]);
+}
+
 enum la_effort la_effort(const struct la_call *call)
 {
     /* A byte that crosses the link takes about as long as this many operations on a core. */

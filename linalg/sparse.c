@@ -3,21 +3,29 @@
 #include "linalg/blas.h"
 #include "linalg/dense.h"
 
-struct la_array *la_sparse_op(struct la_queue *q, struct la_array *a, gpula_transpose op)
+struct la_array *la_sparse_transposed(struct la_queue *q, const struct la_array *a,
+                                      gpula_transpose op)
 {
     bool conjugate = op == GPULA_ADJOINT && type_is_complex(a->shape.type);
-    struct la_array *_Atomic *cache = &a->sparse.transposes[conjugate];
-    struct la_array *made, *cached = op == GPULA_AS_IS ? a : atomic_load(cache);
     gpula_array as_csc = a->shape;
 
-    if (cached)
-        return cached;
     as_csc.format = GPULA_CSC;
     as_csc.rows = a->shape.cols;
     as_csc.cols = a->shape.rows;
     as_csc.row_index = a->shape.col_index;
     as_csc.col_index = a->shape.row_index;
-    made = la_sparse_import(q, &as_csc, as_csc.type, conjugate, "the transpose");
+    return la_sparse_import(q, &as_csc, as_csc.type, conjugate, "the transpose");
+}
+
+struct la_array *la_sparse_op(struct la_queue *q, struct la_array *a, gpula_transpose op)
+{
+    bool conjugate = op == GPULA_ADJOINT && type_is_complex(a->shape.type);
+    struct la_array *_Atomic *cache = &a->sparse.transposes[conjugate];
+    struct la_array *made, *cached = op == GPULA_AS_IS ? a : atomic_load(cache);
+
+    if (cached)
+        return cached;
+    made = la_sparse_transposed(q, a, op);
     /* Other queues may use it as soon as it is in the cache. */
     if (!la_wait(q) && atomic_compare_exchange_strong(cache, &cached, made))
         return made;

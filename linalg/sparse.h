@@ -9,6 +9,10 @@
 struct la_array *la_sparse_import(struct la_queue *q, const gpula_array *from, gpula_type type,
                                   bool conjugate, const char *what);
 
+/* A new reference to the transpose or adjoint, or NULL with the queue failed. */
+struct la_array *la_sparse_transposed(struct la_queue *q, const struct la_array *a,
+                                      gpula_transpose op);
+
 /* op(A), which lives as long as A does. NULL with the queue failed. */
 struct la_array *la_sparse_op(struct la_queue *q, struct la_array *a, gpula_transpose op);
 

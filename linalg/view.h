@@ -107,6 +107,12 @@ static inline struct la_view view_member(struct la_view v, int64_t k)
     return v;
 }
 
+/* Each member of a packed view as one column, in the order of memory. */
+static inline struct la_view view_unrolled(struct la_view v)
+{
+    return view_packed(v.values, v.type, GPULA_COL_MAJOR, v.rows * v.cols, 1, v.batch);
+}
+
 /* As one column. */
 static inline struct la_view view_diagonal(struct la_view v)
 {

@@ -11,6 +11,8 @@ const struct field option_fields[] = {
       "use the transpose or adjoint of A" },
     { "transpose_b", FIELD_CHOICE, OPTION(transpose_b), transpose_names, GROUP_TRANSPOSE_B,
       "use the transpose or adjoint of B" },
+    { "ord", FIELD_CHOICE, OPTION(ord), norm_order_names, GROUP_NORM,
+      "which norm; of a matrix, Frobenius or the largest column or row sum" },
     { "method", FIELD_CHOICE, OPTION(method), method_names, GROUP_SOLVE, "how to solve" },
     { "precond", FIELD_CHOICE, OPTION(precond), precond_names, GROUP_SOLVE,
       "preconditioner; a named method has none unless given" },

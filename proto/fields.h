@@ -17,6 +17,7 @@ enum field_group {
     GROUP_TRANSPOSE_A = 1 << 0,
     GROUP_TRANSPOSE_B = 1 << 1,
     GROUP_SOLVE = 1 << 2,
+    GROUP_NORM = 1 << 3,
 };
 
 struct field {

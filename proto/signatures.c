@@ -32,6 +32,46 @@ const struct signature signatures[OP_COUNT] = {
     [GPULA_OP_RM] = {
         KIND_CONTROL, .summary = "remove a resident object",
         .in = { { "a", RESIDENT_ONLY | MAY_BE_SPARSE } } },
+    [GPULA_OP_ADD] = {
+        KIND_COMPUTE, .summary = "alpha A + beta B",
+        .in = { { "a", 0 }, { "b", 0 },
+                { "alpha", SCALAR | OPTIONAL }, { "beta", SCALAR | OPTIONAL } },
+        .out = { { "out", 0 } } },
+    [GPULA_OP_SCALE] = {
+        KIND_COMPUTE, .summary = "alpha A",
+        .in = { { "a", MAY_BE_SPARSE }, { "alpha", SCALAR } }, .out = { { "out", MAY_BE_SPARSE } } },
+    [GPULA_OP_TRANSPOSE] = {
+        KIND_COMPUTE, .summary = "the transpose",
+        .in = { { "a", MAY_BE_SPARSE } }, .out = { { "out", MAY_BE_SPARSE } } },
+    [GPULA_OP_ADJOINT] = {
+        KIND_COMPUTE, .summary = "the conjugate transpose",
+        .in = { { "a", MAY_BE_SPARSE } }, .out = { { "out", MAY_BE_SPARSE } } },
+    [GPULA_OP_REMAP] = {
+        KIND_COMPUTE, .summary = "map a range, by default the array's own, onto another",
+        .in = { { "a", 0 }, { "low", SCALAR }, { "high", SCALAR },
+                { "from_low", SCALAR | OPTIONAL }, { "from_high", SCALAR | OPTIONAL } },
+        .out = { { "out", 0 } } },
+    [GPULA_OP_DOT] = {
+        KIND_COMPUTE, .summary = "the sum of conj(a) b over all elements",
+        .in = { { "a", 0 }, { "b", 0 } }, .out = { { "out", PER_MEMBER } } },
+    [GPULA_OP_NORM] = {
+        KIND_COMPUTE, .summary = "the norm of a vector or a matrix",
+        .in = { { "a", MAY_BE_SPARSE } }, .out = { { "out", PER_MEMBER } }, .groups = GROUP_NORM },
+    [GPULA_OP_SUM] = {
+        KIND_COMPUTE, .summary = "the sum of all elements",
+        .in = { { "a", MAY_BE_SPARSE } }, .out = { { "out", PER_MEMBER } } },
+    [GPULA_OP_MIN] = {
+        KIND_COMPUTE, .summary = "the least element",
+        .in = { { "a", 0 } }, .out = { { "out", PER_MEMBER } } },
+    [GPULA_OP_MAX] = {
+        KIND_COMPUTE, .summary = "the greatest element",
+        .in = { { "a", 0 } }, .out = { { "out", PER_MEMBER } } },
+    [GPULA_OP_IAMAX] = {
+        KIND_COMPUTE, .summary = "where the largest absolute value first occurs, from 0",
+        .in = { { "a", 0 } }, .out = { { "out", PER_MEMBER } } },
+    [GPULA_OP_TRACE] = {
+        KIND_COMPUTE, .summary = "the sum of the diagonal",
+        .in = { { "a", MAY_BE_SPARSE } }, .out = { { "out", PER_MEMBER } } },
     [GPULA_OP_MATMUL] = {
         KIND_COMPUTE, .summary = "alpha op(A) op(B) + beta C",
         .in = { { "a", MAY_BE_SPARSE }, { "b", 0 }, { "c", OPTIONAL },

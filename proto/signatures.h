@@ -10,6 +10,7 @@ enum parameter_flag {
     MAY_BE_SPARSE = 1 << 1,
     SCALAR = 1 << 2,
     RESIDENT_ONLY = 1 << 3,
+    PER_MEMBER = 1 << 4, /* an output that is a vector, with a number for each member of a batch */
 };
 
 struct parameter {

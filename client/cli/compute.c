@@ -194,6 +194,8 @@ static int result_dimensions(const struct job *job, int index)
     const gpula_array *a = &job->out[index].array;
     int dimensions = natural_dimensions(a), last = 0;
 
+    if (job->signature->out[index].flags & PER_MEMBER)
+        return job->in[0].dimensions == 3 || a->rows > 1;
     for (int i = 0; index == 0 && i < GPULA_MAX_INPUTS; i++) {
         if (!is_positional(&job->signature->in[i]) || job->signature->in[i].flags & SCALAR)
             continue;

@@ -3,11 +3,15 @@
 #include "linalg/steps/arrays.h"
 #include "linalg/steps/cg.h"
 #include "linalg/steps/direct.h"
+#include "linalg/steps/elementwise.h"
 #include "linalg/steps/factors.h"
 #include "linalg/steps/krylov.h"
 #include "linalg/steps/pattern.h"
+#include "linalg/steps/reductions.h"
 #include "linalg/steps/sparse.h"
 
-#define LA_TYPED_STEPS(X) \
-    ARRAY_STEPS(X) CG_STEPS(X) DIRECT_STEPS(X) FACTOR_STEPS(X) KRYLOV_STEPS(X) SPARSE_STEPS(X)
+#define LA_TYPED_STEPS(X)                                                                         \
+    ELEMENTWISE_STEPS(X)                                                                          \
+    REDUCTION_STEPS(X) ARRAY_STEPS(X) CG_STEPS(X) DIRECT_STEPS(X) FACTOR_STEPS(X) KRYLOV_STEPS(X) \
+        SPARSE_STEPS(X)
 #define LA_UNTYPED_STEPS(X) DIRECT_UNTYPED_STEPS(X) FACTOR_UNTYPED_STEPS(X) PATTERN_STEPS(X)

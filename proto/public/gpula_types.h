@@ -62,6 +62,12 @@
     X(TRANSPOSE, "transpose")                                                                      \
     X(ADJOINT,   "adjoint")
 
+/* As NumPy's ord: of a matrix, the Frobenius norm and the largest column and row sums. */
+#define GPULA_NORM_ORDERS(X)                                                                       \
+    X(NORM_2,   "2")                                                                               \
+    X(NORM_1,   "1")                                                                               \
+    X(NORM_MAX, "max")
+
 #define GPULA_METHODS(X)                                                                           \
     X(METHOD_AUTO,       "auto")                                                                   \
     X(METHOD_CG,         "cg")                                                                     \
@@ -90,6 +96,18 @@
     X(OP_PUT,        "put")        /* a -> out */                                                  \
     X(OP_GET,        "get")        /* a -> out */                                                  \
     X(OP_RM,         "rm")         /* a */                                                         \
+    X(OP_ADD,        "add")        /* a, b, [alpha], [beta] -> out */                              \
+    X(OP_SCALE,      "scale")      /* a, alpha -> out */                                           \
+    X(OP_TRANSPOSE,  "transpose")  /* a -> out */                                                  \
+    X(OP_ADJOINT,    "adjoint")    /* a -> out */                                                  \
+    X(OP_REMAP,      "remap")      /* a, low, high, [from_low], [from_high] -> out */              \
+    X(OP_DOT,        "dot")        /* a, b -> out */                                               \
+    X(OP_NORM,       "norm")       /* a -> out */                                                  \
+    X(OP_SUM,        "sum")        /* a -> out */                                                  \
+    X(OP_MIN,        "min")        /* a -> out */                                                  \
+    X(OP_MAX,        "max")        /* a -> out */                                                  \
+    X(OP_IAMAX,      "iamax")      /* a -> out */                                                  \
+    X(OP_TRACE,      "trace")      /* a -> out */                                                  \
     X(OP_MATMUL,     "matmul")     /* a, b, [c], [alpha], [beta] -> out */                         \
     X(OP_SOLVE,      "solve")      /* a, b, [x0] -> x, [statuses], [residuals], [history] */       \
     X(OP_SOLVER,     "solver")     /* a -> out */
@@ -102,6 +120,7 @@ typedef enum gpula_type { GPULA_ANY_TYPE, GPULA_TYPES(GPULA_CONSTANT) } gpula_ty
 typedef enum gpula_format { GPULA_ANY_FORMAT, GPULA_FORMATS(GPULA_CONSTANT) } gpula_format;
 typedef enum gpula_symmetry { GPULA_SYMMETRIES(GPULA_CONSTANT) } gpula_symmetry;
 typedef enum gpula_transpose { GPULA_TRANSPOSES(GPULA_CONSTANT) } gpula_transpose;
+typedef enum gpula_norm_order { GPULA_NORM_ORDERS(GPULA_CONSTANT) } gpula_norm_order;
 typedef enum gpula_method { GPULA_METHODS(GPULA_CONSTANT) } gpula_method;
 typedef enum gpula_precond { GPULA_PRECONDS(GPULA_CONSTANT) } gpula_precond;
 typedef enum gpula_op { GPULA_OPS(GPULA_CONSTANT) } gpula_op;
@@ -155,6 +174,7 @@ typedef struct gpula_options {
     char device[GPULA_DEVICE_SIZE]; /* "cpu", "cuda:0"; empty lets the daemon choose */
     double timeout;                 /* seconds, from when the daemon reads the request */
     gpula_transpose transpose_a, transpose_b;
+    gpula_norm_order ord;
     gpula_method method;
     gpula_precond precond;
     double rtol, atol; /* with both 0, the answer must be fit to replace a direct solver's */

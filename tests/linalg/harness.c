@@ -121,8 +121,9 @@ static int release_held(void **state)
 
 static int run_tests_on(const char *name, const struct la_backend *backend)
 {
-    static const struct test *const lists[] = { array_tests, sparse_tests, matmul_tests,
-                                                direct_tests, cg_tests };
+    static const struct test *const lists[] = { array_tests,  elementwise_tests, reduction_tests,
+                                                sparse_tests, matmul_tests,      direct_tests,
+                                                cg_tests };
     static struct CMUnitTest tests[256];
     struct la_device *device = NULL;
     struct error error = { 0 };
