@@ -110,6 +110,11 @@ static void call_prepare(struct call *call, const json_t *job)
         size_t i = parameter_index(signatures[op].in, GPULA_MAX_INPUTS, name);
         struct placed *a = &call->in[i];
 
+        if (signatures[op].in[i].flags & SCALAR) { /* on the host, as a peer's is */
+            a->file = job_map(value);
+            call->request.in[i] = &a->file;
+            continue;
+        }
         call->request.in[i] = place(call, a, value);
         if (call->home == HOME_BUFFER)
             parts_copy(&a->used, &a->file);

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from driver.elementwise import FORMULAS, Pass
 from driver.measure import Place
 from driver.problems import Cg, CgSteps, Matmul, Problem, Solve
 
@@ -39,4 +40,11 @@ ROWS = [
     Row("matmul/8192-f64-host", "ms", 130, "host", Matmul(8192)),
     Row("solve/4096-host", "ms", 21, "host", Solve(4096)),
     Row("solve/16384-host", "ms", 235, "host", Solve(16384)),
+]
+
+# Each large array is 256 MiB.
+ROWS += [
+    Row(f"{op}/{size}", "us", None, "resident", Pass(op, n, element))
+    for op in FORMULAS
+    for size, n, element in [("small", 64, "f64"), ("large", 5792, "f64"), ("large-f32", 8192, "f32")]
 ]
