@@ -16,6 +16,7 @@ PKG_CHECK_MODULES([MSGPACK], [msgpack-c], [], [PKG_CHECK_MODULES([MSGPACK], [msg
 PKG_CHECK_MODULES([UV], [libuv >= 1.44])
 PKG_CHECK_MODULES([BLAS], [openblas lapacke])
 PKG_CHECK_MODULES([ZLIB], [zlib])
+PKG_CHECK_MODULES([ZIP], [libzip >= 1.4])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash is needed])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])

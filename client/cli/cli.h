@@ -2,6 +2,7 @@
 #ifndef CLIENT_CLI_CLI_H
 #define CLIENT_CLI_CLI_H
 
+#include "client/cli/format.h"
 #include "gpula.h"
 #include "proto/base.h"
 #include "proto/error.h"
@@ -33,11 +34,11 @@ struct cli {
 
     /* The text of the flags, or NULL. Inputs and outputs are in the order of the signature. */
     const char *in[GPULA_MAX_INPUTS], *out[GPULA_MAX_OUTPUTS];
-    const char *socket, *ending;
+    const char *output, *socket, *ending;
     bool json, help, version, no_start;
     gpula_options options;
     gpula_type type;
-    int64_t max_bytes;
+    struct reading reading;
 
     gpula *daemon;
     bool daemon_failed;   /* the error is the daemon's, and not the fault of the input */
@@ -51,6 +52,9 @@ bool command_at(size_t index, struct command *command);
 
 /* The command line's form of a KIND_COMPUTE operation. */
 void compute_describe(struct command *command);
+
+/* The output that -o means, unless it names an archive: the first that is not optional. */
+int compute_main_output(const struct signature *s);
 
 int info_run(struct cli *cli);
 

@@ -48,11 +48,10 @@ static int rm_run(struct cli *cli)
 
 static int convert_run(struct cli *cli)
 {
-    struct output output;
+    struct output output = { .text = cli->operands[1] };
     struct matrix m = { 0 };
     int status;
 
-    cli->out[0] = cli->operands[1];
     if (!(status = outputs_prepare(cli, &output, 1)) &&
         !(status = operand_fetch(cli, cli->operands[0], &m)))
         status = output_store(cli, &output, &m);
@@ -64,10 +63,10 @@ static int generate_run(struct cli *cli)
 {
     struct matrix system[] = { { .dimensions = 2 }, { .dimensions = 1 } };
     const char *name = cli->operands[0];
-    struct output outputs[2];
+    struct output outputs[] = { { .text = cli->output }, { .text = cli->out[1] } };
     int status = 0;
 
-    if (!cli->out[0] && !cli->out[1])
+    if (!cli->output && !cli->out[1])
         return error_set(&cli->error, GPULA_EINVAL, "generate needs -o FILE, -o - or -o @name");
     if (outputs_prepare(cli, outputs, 2) ||
         system_generate(name, &system[0].array, &system[1].array, &cli->error))

@@ -8,10 +8,13 @@
 #include <ctype.h>
 #include <unistd.h>
 
+#define ARCHIVE GPULA_MAX_OUTPUTS /* the place among outputs of an .npz for them all */
+
 struct job {
     const struct signature *signature;
     struct matrix in[GPULA_MAX_INPUTS], out[GPULA_MAX_OUTPUTS];
-    struct output outputs[GPULA_MAX_OUTPUTS];
+    struct output outputs[GPULA_MAX_OUTPUTS + 1];
+    int main;                      /* the output that -o means, if it is no archive */
     bool shown[GPULA_MAX_OUTPUTS]; /* has no destination, so it is printed */
     gpula_request request;
 };
@@ -54,28 +57,8 @@ static int place_operands(struct cli *cli, const struct signature *s)
         return error_set(&cli->error, GPULA_EINVAL, "only one operand can be standard input");
     if (!(s->out[0].flags & RESIDENT_ONLY))
         return 0;
-    cli->out[0] = cli->operands[used];
-    return name_require(cli, cli->command.name, cli->out[0]);
-}
-
-/* Reads 2.5, 2j or 1+2j. */
-static bool parse_scalar(const char *text, double complex *value)
-{
-    const char *end = text + strlen(text), *at = text;
-    double real = 0, imaginary = 0;
-
-    if (real_parse(text, end, &real) == end) {
-        *value = real;
-        return true;
-    }
-    at = real_parse(text, end, &real);
-    if (!at || (*at != '+' && *at != '-')) {
-        at = text;
-        real = 0;
-    }
-    at = real_parse(at, end, &imaginary);
-    *value = CMPLX(real, imaginary);
-    return at && (!strcmp(at, "j") || !strcmp(at, "i"));
+    cli->output = cli->operands[used];
+    return name_require(cli, cli->command.name, cli->output);
 }
 
 /* As in NumPy, a plain number does not raise the precision of the arrays. */
@@ -96,7 +79,7 @@ static int make_ones(struct cli *cli, const struct matrix *a, struct matrix *b)
     gpula_array shape = gpula_vector(a->array.type, rows, NULL);
 
     shape.batch = a->array.batch;
-    if (matrix_init(b, shape, (size_t)cli->max_bytes, &cli->error))
+    if (matrix_init(b, shape, (size_t)cli->reading.max_bytes, &cli->error))
         return file_blame("the right-hand side of ones", &cli->error);
     b->dimensions = natural_dimensions(&b->array);
     for (int64_t i = 0; i < value_count(&b->array); i++)
@@ -118,10 +101,11 @@ static int load_input(struct cli *cli, struct job *job, int i)
     struct matrix *m = &job->in[i];
     const char *text = cli->in[i];
     double complex value;
+    bool is_complex;
 
     if (!text)
         return make_ones(cli, &job->in[0], m);
-    if (parameter->flags & SCALAR && parse_scalar(text, &value))
+    if (parameter->flags & SCALAR && complex_parse(text, strchr(text, 0), &value, &is_complex))
         return make_scalar(cli, value, any_double(job), m) ? file_blame(text, &cli->error) : 0;
     if (parameter->flags & SCALAR && !is_name(text) && strcmp(text, "-") != 0 && access(text, F_OK))
         return error_set(
@@ -132,8 +116,9 @@ static int load_input(struct cli *cli, struct job *job, int i)
         return cli->error.status;
     if (parameter->flags & MAY_BE_SPARSE || is_name(text))
         return 0;
-    return matrix_densify(m, (size_t)cli->max_bytes, &cli->error) ? file_blame(text, &cli->error)
-                                                                  : 0;
+    return matrix_densify(m, (size_t)cli->reading.max_bytes, &cli->error)
+               ? file_blame(text, &cli->error)
+               : 0;
 }
 
 /* The scalars come last, since they take the precision of the rest. */
@@ -154,6 +139,50 @@ static int load_inputs(struct cli *cli, struct job *job)
 
 /* ---- Outputs ---- */
 
+int compute_main_output(const struct signature *s)
+{
+    for (int i = 0; i < GPULA_MAX_OUTPUTS && s->out[i].name; i++)
+        if (!(s->out[i].flags & OPTIONAL))
+            return i;
+    return 0;
+}
+
+static int prepare_outputs(struct cli *cli, struct job *job)
+{
+    const struct parameter *out = job->signature->out;
+    struct output *archive = &job->outputs[ARCHIVE];
+
+    for (int i = 0; i < GPULA_MAX_OUTPUTS; i++)
+        job->outputs[i].text = cli->out[i];
+    archive->text = cli->output;
+    if (outputs_prepare(cli, job->outputs, ARRAY_LEN(job->outputs)))
+        return cli->error.status;
+    if (!cli->output || (out[1].name && archive->file.format && archive->file.format->write_all))
+        return 0;
+    job->outputs[job->main] = *archive;
+    archive->text = NULL;
+    for (int i = 0; i < GPULA_MAX_OUTPUTS && out[i].name; i++)
+        if (!(out[i].flags & OPTIONAL) && !job->outputs[i].text)
+            return error_set(
+                &cli->error, GPULA_EINVAL,
+                "%s would be lost; give --%s FILE too, or -o FILE.npz for every output",
+                out[i].name, out[i].name);
+    return 0;
+}
+
+/* Each operation keeps its inputs' batch in its main output, unless that is a number for each. */
+static int check_batch(struct cli *cli, const struct job *job)
+{
+    const struct output_file *file = &job->outputs[job->main].file;
+
+    if (!file->format || job->signature->out[job->main].flags & PER_MEMBER)
+        return 0;
+    for (int i = 0; i < GPULA_MAX_INPUTS; i++)
+        if (file_check_batch(file, job->in[i].array.batch, &cli->error))
+            return cli->error.status;
+    return 0;
+}
+
 static bool has_several_systems(const struct job *job)
 {
     int rhs = rhs_index(job->signature);
@@ -162,18 +191,22 @@ static bool has_several_systems(const struct job *job)
                         job->in[rhs].array.cols > 1);
 }
 
-static void place_outputs(struct job *job)
+/* The history of a solve is large, so it comes only when asked for by name. */
+static void place_outputs(const struct cli *cli, struct job *job)
 {
     const struct signature *s = job->signature;
+    bool all = job->outputs[ARCHIVE].text || has_several_systems(job);
 
     for (int i = 0; i < GPULA_MAX_OUTPUTS && s->out[i].name; i++) {
         const char *text = job->outputs[i].text;
         bool required = !(s->out[i].flags & OPTIONAL);
+        bool wanted = required ? job->outputs[ARCHIVE].text != NULL
+                               : all && strcmp(s->out[i].name, "history") != 0;
 
-        job->shown[i] = required && !job->outputs[0].text && !text && !(s->groups & GROUP_SOLVE);
+        job->shown[i] = required && !cli->output && !text && !(s->groups & GROUP_SOLVE);
         if (is_name(text))
             job->out[i].array = gpula_named(text + 1);
-        else if (text || job->shown[i] || (!required && has_several_systems(job)))
+        else if (text || job->shown[i] || wanted)
             job->out[i] = result_allocated();
         else if (required)
             job->out[i].array = gpula_resident();
@@ -196,7 +229,7 @@ static int result_dimensions(const struct job *job, int index)
 
     if (job->signature->out[index].flags & PER_MEMBER)
         return job->in[0].dimensions == 3 || a->rows > 1;
-    for (int i = 0; index == 0 && i < GPULA_MAX_INPUTS; i++) {
+    for (int i = 0; index == job->main && i < GPULA_MAX_INPUTS; i++) {
         if (!is_positional(&job->signature->in[i]) || job->signature->in[i].flags & SCALAR)
             continue;
         last = job->in[i].dimensions;
@@ -234,13 +267,13 @@ static void report_failures(json_t *report, const struct job *job)
     json_decref(failures);
 }
 
-/* The first output is described in the report itself, and each other under its name. */
+/* The main output is described in the report itself, and each other under its name. */
 static void report_output(struct cli *cli, const struct job *job, int i)
 {
     const struct matrix *m = &job->out[i];
     json_t *report = cli->report;
 
-    if (i > 0) {
+    if (i != job->main) {
         report = json_object();
         if (json_object_set_new(cli->report, job->signature->out[i].name, report))
             return;
@@ -257,15 +290,33 @@ static int deliver_output(struct cli *cli, struct job *job, int i)
     struct matrix *m = &job->out[i];
 
     m->dimensions = result_dimensions(job, i);
-    if (cli->json && (i == 0 || job->shown[i])) {
+    if (cli->json && (i == job->main || job->shown[i])) {
         report_output(cli, job, i);
     } else if (job->shown[i]) {
-        if (i > 0)
+        if (i != job->main)
             printf("\n# %s\n", job->signature->out[i].name);
         values_print(m, isatty(STDOUT_FILENO), stdout);
         cli->stdout_has_data = true;
     }
     return job->outputs[i].text ? output_store(cli, &job->outputs[i], m) : 0;
+}
+
+static int deliver_outputs(struct cli *cli, struct job *job)
+{
+    struct named arrays[GPULA_MAX_OUTPUTS];
+    int count = 0;
+
+    for (int i = 0; i < GPULA_MAX_OUTPUTS; i++) {
+        if (!was_fetched(&job->out[i]))
+            continue;
+        if (deliver_output(cli, job, i))
+            return cli->error.status;
+        arrays[count++] = (struct named){ job->signature->out[i].name, &job->out[i] };
+    }
+    if (!job->outputs[ARCHIVE].text || !count)
+        return 0;
+    return file_write_all(&job->outputs[ARCHIVE].file, arrays, count,
+                          (size_t)cli->reading.max_bytes, &cli->error);
 }
 
 /* ---- The command ---- */
@@ -275,10 +326,10 @@ static int job_run(struct cli *cli, struct job *job)
     gpula_report report = gpula_empty_report();
     int status;
 
-    if (place_operands(cli, job->signature) ||
-        outputs_prepare(cli, job->outputs, GPULA_MAX_OUTPUTS) || load_inputs(cli, job))
+    if (place_operands(cli, job->signature) || prepare_outputs(cli, job) || load_inputs(cli, job) ||
+        check_batch(cli, job))
         return cli->error.status;
-    place_outputs(job);
+    place_outputs(cli, job);
     job->request.report = &report;
     status = call_run(cli, job->request);
     job->request.report = NULL;
@@ -286,15 +337,13 @@ static int job_run(struct cli *cli, struct job *job)
         return status;
     report_add_fields(cli->report, &report, job->signature->groups);
     report_failures(cli->report, job);
-    for (int i = 0; i < GPULA_MAX_OUTPUTS; i++)
-        if (was_fetched(&job->out[i]) && deliver_output(cli, job, i))
-            return cli->error.status;
-    return status;
+    return deliver_outputs(cli, job) ? cli->error.status : status;
 }
 
 static int compute_run(struct cli *cli)
 {
-    struct job job = { cli->command.signature, .request.op = cli->command.op };
+    struct job job = { cli->command.signature, .main = compute_main_output(cli->command.signature),
+                       .request.op = cli->command.op };
     int status = job_run(cli, &job);
 
     for (int i = 0; i < GPULA_MAX_INPUTS; i++)
@@ -335,7 +384,10 @@ void compute_describe(struct command *command)
     if (s->out[0].flags & RESIDENT_ONLY) {
         describe_operand(command, &s->out[0], false);
     } else {
-        APPEND(command->example, " -o %s.npy", s->out[0].name);
+        if (s->out[1].name && !(s->groups & GROUP_SOLVE))
+            APPEND(command->example, " -o %s.npz", command->name);
+        else
+            APPEND(command->example, " -o %s.npy", s->out[0].name);
         command->traits |= WRITES_FILES;
     }
 }

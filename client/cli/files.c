@@ -1,17 +1,27 @@
 #include "client/cli/files.h"
 
+#include "client/cli/delimited.h"
+#include "client/cli/meter.h"
 #include "client/cli/mtx.h"
 #include "client/cli/npy.h"
+#include "client/cli/npz.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <strings.h>
+#include <unistd.h>
 
 #define LONGEST_PATH_SHOWN 80 /* leaves most of a message for the cause */
 
 /* The first is the default for a stream. */
 static const struct format formats[] = {
-    { "mtx", .holds_sparse = true, .recognise = mtx_recognise, mtx_read, mtx_write },
-    { "npy", .holds_batches = true, .recognise = npy_recognise, npy_read, npy_write },
+    { "mtx", mtx_recognise, mtx_read, mtx_write, .holds_sparse = true, .holds_symmetry = true },
+    { "npy", npy_recognise, npy_read, npy_write, .holds_batches = true },
+    { "npz", npz_recognise, npz_read, npz_write, npz_write_all, .holds_sparse = true,
+      .holds_batches = true },
+    { "csv", delimited_recognise, delimited_read, .write = csv_write },
+    { "tsv", delimited_recognise, delimited_read, .write = tsv_write },
+    { "txt", delimited_recognise, delimited_read, .write = txt_write },
 };
 
 int file_blame(const char *path, struct error *error)
@@ -22,27 +32,44 @@ int file_blame(const char *path, struct error *error)
                      error->message);
 }
 
-static int read_source(struct source *source, struct matrix *m, struct error *error)
+int file_parse(struct source *source, const struct reading *how, struct matrix *m,
+               struct error *error)
 {
     if (!source->size)
         return error_set(error, GPULA_EINVAL, "it is empty");
+    if (how->member && !npz_recognise(source))
+        return error_set(error, GPULA_EINVAL, "only an .npz file has arrays with names");
     for (size_t i = 0; i < ARRAY_LEN(formats); i++)
         if (formats[i].recognise(source))
-            return formats[i].read(source, m, error);
+            return formats[i].read(source, how, m, error);
     return error_set(error, GPULA_EINVAL,
-                     "it is neither Matrix Market (ASCII or UTF-8 text that starts with "
-                     "%%%%MatrixMarket) nor .npy");
+                     "it is not .npy, .npz, or text in ASCII or UTF-8; save UTF-16 text as UTF-8");
 }
 
-int file_read(const char *path, size_t max_bytes, struct matrix *m, struct error *error)
+/* A file whose own name has a colon comes first. */
+static const char *split_member(const char *path, char *archive, const char **member)
 {
+    const char *colon = strrchr(path, ':');
+
+    if (!colon || !access(path, F_OK))
+        return path;
+    snprintf(archive, PATH_MAX, "%.*s", (int)(colon - path), path);
+    *member = colon + 1;
+    return archive;
+}
+
+int file_read_as(const char *path, struct reading how, struct matrix *m, struct error *error)
+{
+    char archive[PATH_MAX];
+    const char *file = split_member(path, archive, &how.member);
     struct source source;
     int rc;
 
     *m = (struct matrix){ 0 };
-    if (!(rc = source_open(&source, path, max_bytes, error)))
-        rc = read_source(&source, m, error);
+    if (!(rc = source_open(&source, file, (size_t)how.max_bytes, error)))
+        rc = file_parse(&source, &how, m, error);
     source_close(&source);
+    meter_clear();
     if (!rc)
         return 0;
     matrix_fini(m);
@@ -76,25 +103,49 @@ int file_prepare(struct output_file *out, const char *path, const char *ending, 
         out->format = &formats[0];
     if (out->format)
         return 0;
-    error_set(error, GPULA_EINVAL, "unknown format; %s mtx, npy, mtx.gz or npy.gz",
+    error_set(error, GPULA_EINVAL,
+              "unknown format; %s mtx, npy, npz, csv, tsv or txt, and perhaps .gz",
               ending ? "--format takes" : "give --format, or end the name with");
     return file_blame(name, error);
 }
 
-static int write_matrix(struct output_file *out, struct matrix *m, size_t max_bytes,
-                        struct error *error)
+int file_check_batch(const struct output_file *out, int64_t batch, struct error *error)
 {
-    if (m->array.batch > 1 && !out->format->holds_batches)
-        return error_set(error, GPULA_EINVAL, ".%s cannot hold a batch of %" PRId64 "; use .npy",
-                         out->format->ending, m->array.batch);
-    if ((!out->format->holds_sparse && matrix_densify(m, max_bytes, error)) ||
-        sink_open(&out->sink, out->gzip, error))
+    if (batch <= 1 || out->format->holds_batches)
+        return 0;
+    error_set(error, GPULA_EINVAL, ".%s cannot hold a batch of %" PRId64 "; use .npy",
+              out->format->ending, batch);
+    return file_blame(out->path, error);
+}
+
+static int fit(struct matrix *m, const struct format *format, bool dense, size_t max_bytes,
+               struct error *error)
+{
+    if ((dense && matrix_densify(m, max_bytes, error)) ||
+        (!format->holds_symmetry && matrix_expand(m, error)))
         return error->status;
-    out->format->write(m, &out->sink);
-    return sink_close(&out->sink, error);
+    return m->dimensions == 3 ? matrix_order_by_rows(m, error) : 0;
 }
 
 int file_write(struct output_file *out, struct matrix *m, size_t max_bytes, struct error *error)
 {
-    return write_matrix(out, m, max_bytes, error) ? file_blame(out->path, error) : 0;
+    if (file_check_batch(out, m->array.batch, error))
+        return error->status;
+    if (fit(m, out->format, !out->format->holds_sparse, max_bytes, error) ||
+        sink_open(&out->sink, out->gzip, error))
+        return file_blame(out->path, error);
+    out->format->write(m, &out->sink);
+    return sink_close(&out->sink, error) ? file_blame(out->path, error) : 0;
+}
+
+int file_write_all(struct output_file *out, const struct named *arrays, int count, size_t max_bytes,
+                   struct error *error)
+{
+    for (int i = 0; i < count; i++)
+        if (fit(arrays[i].matrix, out->format, true, max_bytes, error))
+            return file_blame(out->path, error);
+    if (sink_open(&out->sink, out->gzip, error))
+        return file_blame(out->path, error);
+    out->format->write_all(arrays, count, &out->sink);
+    return sink_close(&out->sink, error) ? file_blame(out->path, error) : 0;
 }

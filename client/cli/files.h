@@ -2,18 +2,7 @@
 #ifndef CLIENT_CLI_FILES_H
 #define CLIENT_CLI_FILES_H
 
-#include "client/cli/matrix.h"
-#include "client/cli/sink.h"
-
-struct format {
-    const char *ending;
-    bool holds_sparse, holds_batches;
-    bool (*recognise)(const struct source *source);
-
-    /* May move the source into the matrix. The caller finishes the matrix after a failure too. */
-    int (*read)(struct source *source, struct matrix *m, struct error *error);
-    void (*write)(const struct matrix *m, struct sink *sink);
-};
+#include "client/cli/format.h"
 
 struct output_file {
     const char *path;
@@ -22,15 +11,33 @@ struct output_file {
     struct sink sink;
 };
 
-/* max_bytes limits an input that is inflated or piped, and a sparse matrix that is made dense. */
-int file_read(const char *path, size_t max_bytes, struct matrix *m, struct error *error);
+/* The path may be "-", or ARCHIVE:NAME for one array of an .npz. */
+int file_read_as(const char *path, struct reading how, struct matrix *m, struct error *error);
+
+static inline int file_read(const char *path, size_t max_bytes, struct matrix *m,
+                            struct error *error)
+{
+    struct reading how = { (int64_t)MIN(max_bytes, INT64_MAX), .skip_lines = -1 };
+
+    return file_read_as(path, how, m, error);
+}
+
+/* The same for bytes in memory, but the caller finishes the matrix after a failure too. */
+int file_parse(struct source *source, const struct reading *how, struct matrix *m,
+               struct error *error);
 
 /* Refuses what file_write could not write. `ending`, unless NULL, stands in for the path's. */
 int file_prepare(struct output_file *out, const char *path, const char *ending,
                  struct error *error);
 
-/* Makes the matrix dense if the format needs that. */
+int file_check_batch(const struct output_file *out, int64_t batch, struct error *error);
+
+/* Changes how the matrix is stored if the format needs that; max_bytes limits making it dense. */
 int file_write(struct output_file *out, struct matrix *m, size_t max_bytes, struct error *error);
+
+/* For a format that has write_all. */
+int file_write_all(struct output_file *out, const struct named *arrays, int count, size_t max_bytes,
+                   struct error *error);
 
 /* Starts the error's message with the name of a file, and returns its status. */
 int file_blame(const char *path, struct error *error);

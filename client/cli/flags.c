@@ -20,8 +20,17 @@ static const struct field type_field = {
 static const struct field max_bytes_field = {
     "max_bytes",
     FIELD_INTEGER,
-    MEMBER(max_bytes),
+    MEMBER(reading.max_bytes),
     .help = "limit on an input that is inflated, piped or made dense (4 GiB)",
+};
+static const struct name decimal_names[] = { { DECIMAL_POINT, "point" },
+                                             { DECIMAL_COMMA, "comma" },
+                                             { 0 } };
+static const struct field text_fields[] = {
+    { "decimal", FIELD_CHOICE, MEMBER(reading.decimal), decimal_names,
+      .help = "the decimal mark of delimited text" },
+    { "skip_lines", FIELD_INTEGER, MEMBER(reading.skip_lines),
+      .help = "lines above the first row of delimited text" },
 };
 
 /* ---- The flags of a command ---- */
@@ -55,17 +64,21 @@ static void add_options(struct cli *cli, struct flags *flags, unsigned groups)
             add_field(flags, field, &cli->options);
 }
 
-static void add_output(struct cli *cli, struct flags *flags)
+static void add_output(struct cli *cli, struct flags *flags, bool several)
 {
-    add(flags, "output", "FILE", "write the result here", &cli->out[0])->letter = 'o';
+    const char *help = several ? "write the result here, or every output if FILE is an .npz"
+                               : "write the result here";
+
+    add(flags, "output", "FILE", help, &cli->output)->letter = 'o';
 }
 
 static void add_signature(struct cli *cli, struct flags *flags, const struct signature *s)
 {
     if (!(s->out[0].flags & RESIDENT_ONLY))
-        add_output(cli, flags);
-    for (int i = 1; i < GPULA_MAX_OUTPUTS && s->out[i].name; i++)
-        add(flags, s->out[i].name, "FILE", "write this output here", &cli->out[i]);
+        add_output(cli, flags, s->out[1].name);
+    for (int i = 0; i < GPULA_MAX_OUTPUTS && s->out[i].name; i++)
+        if (i != compute_main_output(s))
+            add(flags, s->out[i].name, "FILE", "write this output here", &cli->out[i]);
     for (int i = 0; i < GPULA_MAX_INPUTS && s->in[i].name; i++) {
         bool scalar = s->in[i].flags & SCALAR;
 
@@ -86,13 +99,15 @@ void flags_collect(struct cli *cli, struct flags *flags)
     if (command->signature)
         add_signature(cli, flags, command->signature);
     if (command->traits & GENERATES) {
-        add_output(cli, flags);
+        add_output(cli, flags, false);
         add(flags, "rhs", "FILE", "write the right-hand side here", &cli->out[1]);
     }
     if (command->traits & WRITES_FILES)
         add(flags, "format", "ENDING", "write files as if their names ended so", &cli->ending);
     if (command->traits & (READS_FILES | GENERATES))
         add_field(flags, &type_field, cli);
+    for (size_t i = 0; command->traits & READS_FILES && i < ARRAY_LEN(text_fields); i++)
+        add_field(flags, &text_fields[i], cli);
     if (command->traits)
         add_field(flags, &max_bytes_field, cli);
     add_options(cli, flags, 0);
@@ -217,7 +232,7 @@ int flags_parse(struct cli *cli, int argc, char **argv)
     const struct command *command = &cli->command;
 
     cli->options = gpula_default_options();
-    cli->max_bytes = DEFAULT_MAX_BYTES;
+    cli->reading = (struct reading){ DEFAULT_MAX_BYTES, .skip_lines = -1 };
 
     /* A mistake that comes before --json is reported in JSON too. */
     for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)

@@ -1,5 +1,6 @@
 /* gpula-client: gpula from a shell. */
 #include "client/cli/flags.h"
+#include "client/cli/meter.h"
 #include "client/cli/report.h"
 
 #include <errno.h>
@@ -62,6 +63,7 @@ int main(int argc, char **argv)
 
     json_set_alloc_funcs(allocate_or_exit, free);
     cli.report = json_object();
+    meter_enable();
     status = run(&cli, argc, argv);
     gpula_close(cli.daemon);
     (cli.json ? print_json : print_text)(&cli, status);

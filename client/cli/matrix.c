@@ -186,3 +186,45 @@ int matrix_densify(struct matrix *m, size_t max_bytes, struct error *error)
     replace(m, &to);
     return 0;
 }
+
+int matrix_expand(struct matrix *m, struct error *error)
+{
+    const gpula_array *a = &m->array;
+    int64_t count = a->entries;
+    struct matrix to;
+
+    if (!array_is_sparse(a) || a->symmetry == GPULA_GENERAL)
+        return 0;
+    for (struct entry e = { 0 }; entry_next(a, &e);)
+        count += e.row != e.col;
+    if (matrix_init(&to, gpula_sparse(a->type, GPULA_COO, a->rows, a->cols, count, NULL, NULL, NULL),
+                    SIZE_MAX, error))
+        return error->status;
+    count = 0;
+    for (struct entry e = { 0 }; entry_next(a, &e);) {
+        entry_store(&to.array, count++, e.row, e.col, e.value);
+        if (e.row != e.col)
+            entry_store(&to.array, count++, e.col, e.row, value_mirror(a->symmetry, e.value));
+    }
+    replace(m, &to);
+    return 0;
+}
+
+int matrix_order_by_rows(struct matrix *m, struct error *error)
+{
+    const gpula_array *a = &m->array;
+    gpula_array shape = gpula_matrix(a->type, GPULA_ROW_MAJOR, a->rows, a->cols, NULL);
+    size_t size = type_size(a->type);
+    struct matrix to;
+
+    if (a->format == GPULA_ROW_MAJOR || a->rows == 1 || a->cols == 1)
+        return 0;
+    shape.batch = a->batch;
+    if (matrix_init(&to, shape, SIZE_MAX, error))
+        return error->status;
+    for (struct entry e = { 0 }; entry_next(a, &e);)
+        memcpy((char *)to.array.values + dense_index(&to.array, e.member, e.row, e.col) * size,
+               (char *)a->values + (e.seen - 1) * size, size);
+    replace(m, &to);
+    return 0;
+}

@@ -35,6 +35,12 @@ int matrix_convert(struct matrix *m, gpula_type type, struct error *error);
 /* Leaves a dense matrix alone. */
 int matrix_densify(struct matrix *m, size_t max_bytes, struct error *error);
 
+/* Stores both triangles of a sparse matrix that has a symmetry, and leaves any other alone. */
+int matrix_expand(struct matrix *m, struct error *error);
+
+/* For a dense matrix. */
+int matrix_order_by_rows(struct matrix *m, struct error *error);
+
 /* Steps through the stored entries, a dense array's column by column. False after the last. */
 bool entry_next(const gpula_array *a, struct entry *entry);
 
@@ -44,6 +50,15 @@ double complex value_mirror(gpula_symmetry symmetry, double complex value);
 int64_t value_count(const gpula_array *a);
 double complex value_get(const gpula_array *a, int64_t index);
 void value_set(gpula_array *a, int64_t index, double complex value);
+
+/* For a COO matrix. */
+static inline void entry_store(gpula_array *a, int64_t index, int64_t row, int64_t col,
+                               double complex value)
+{
+    ((int32_t *)a->row_index)[index] = (int32_t)row;
+    ((int32_t *)a->col_index)[index] = (int32_t)col;
+    value_set(a, index, value);
+}
 
 static inline int64_t dense_index(const gpula_array *a, int64_t member, int64_t row, int64_t col)
 {

@@ -2,18 +2,16 @@
  * meaning: every word of a line is read whole, or the file is refused with the line's number. */
 #include "client/cli/mtx.h"
 
+#include "client/cli/cursor.h"
 #include "client/cli/numbers.h"
 #include "proto/names.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <strings.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define NO_BREAK_SPACE "\xc2\xa0"
 #define BANNER "MatrixMarket"
-#define LONGEST_WORD_SHOWN 40
+#define BLOCK_SIZE (256 * KIB) /* of text: it and its entries fit a core's own cache */
 
 /* Each word of the banner, with what it implies. */
 static const struct name index_counts[] = { { 2, "matrix" }, { 1, "vector" }, { 0 } };
@@ -38,9 +36,7 @@ static const struct name symmetries[] = {
 };
 
 struct reader {
-    const char *at, *end;
-    int64_t line;
-    struct error *error;
+    struct cursor text;
 
     int indices, numbers; /* in an entry of a coordinate file */
     int layout, symmetry;
@@ -50,40 +46,25 @@ struct reader {
 
 /* ---- Words and lines ---- */
 
-/* The length of the blank at a place, or 0. Text copied from a web page has no-break spaces. */
-static int blank_length(const struct reader *r, const char *at)
+static inline bool is_word_end(const struct reader *r, const char *at)
 {
-    if (at < r->end && (*at == ' ' || *at == '\t'))
-        return 1;
-    return r->end - at >= 2 && !memcmp(at, NO_BREAK_SPACE, 2) ? 2 : 0;
+    return is_line_end(&r->text, at) || blank_length(at, r->text.end);
 }
 
-static bool is_line_end(const struct reader *r, const char *at)
+static inline void skip_blanks(struct reader *r)
 {
-    return at == r->end || *at == '\n' || *at == '\r';
-}
-
-static bool is_word_end(const struct reader *r, const char *at)
-{
-    return is_line_end(r, at) || blank_length(r, at);
-}
-
-static void skip_blanks(struct reader *r)
-{
-    for (int length; (length = blank_length(r, r->at));)
-        r->at += length;
+    r->text.at = past_blanks(r->text.at, r->text.end);
 }
 
 /* Moves to the next word, past blank lines and perhaps comments. False at the end of the file. */
-static bool skip_space(struct reader *r, bool comments)
+static inline bool skip_space(struct reader *r, bool comments)
 {
-    for (skip_blanks(r); r->at < r->end; skip_blanks(r)) {
-        if (comments && *r->at == '%') {
-            while (!is_line_end(r, r->at))
-                r->at++;
-        } else if (is_line_end(r, r->at)) {
-            r->at += r->end - r->at > 1 && !memcmp(r->at, "\r\n", 2) ? 2 : 1;
-            r->line += r->at < r->end;
+    for (skip_blanks(r); r->text.at < r->text.end; skip_blanks(r)) {
+        if (comments && *r->text.at == '%') {
+            while (!is_line_end(&r->text, r->text.at))
+                r->text.at++;
+        } else if (is_line_end(&r->text, r->text.at)) {
+            cursor_next_line(&r->text);
         } else {
             return true;
         }
@@ -95,7 +76,7 @@ static int word_length(const struct reader *r)
 {
     int length = 0;
 
-    while (length < LONGEST_WORD_SHOWN && !is_word_end(r, r->at + length))
+    while (length < LONGEST_WORD_SHOWN && !is_word_end(r, r->text.at + length))
         length++;
     return length;
 }
@@ -105,43 +86,34 @@ static bool take_word(struct reader *r, const char *word)
     size_t length = strlen(word);
 
     skip_blanks(r);
-    if ((size_t)word_length(r) != length || strncasecmp(r->at, word, length) != 0)
+    if ((size_t)word_length(r) != length || strncasecmp(r->text.at, word, length) != 0)
         return false;
-    r->at += length;
+    r->text.at += length;
     return true;
-}
-
-__attribute__((format(printf, 2, 3))) static int refuse(struct reader *r, const char *format, ...)
-{
-    char cause[GPULA_MESSAGE_SIZE];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
-    return error_set(r->error, GPULA_EINVAL, "line %" PRId64 ": %s", r->line, cause);
 }
 
 static int expected(struct reader *r, const char *what)
 {
-    if (is_line_end(r, r->at))
-        return refuse(r, "expected %s, but the %s ends", what, r->at == r->end ? "file" : "line");
-    return refuse(r, "expected %s, but found '%.*s'", what, word_length(r), r->at);
+    if (is_line_end(&r->text, r->text.at))
+        return cursor_refuse(&r->text, "expected %s, but the %s ends", what,
+                             r->text.at == r->text.end ? "file" : "line");
+    return cursor_refuse(&r->text, "expected %s, but found '%.*s'", what, word_length(r),
+                         r->text.at);
 }
 
 /* Takes the word that a parser has read up to `stop`, if that was all of it. */
-static int take_parsed(struct reader *r, const char *stop, const char *what)
+static inline int take_parsed(struct reader *r, const char *stop, const char *what)
 {
     if (!stop || !is_word_end(r, stop))
         return expected(r, what);
-    r->at = stop;
+    r->text.at = stop;
     return 0;
 }
 
-static int read_count(struct reader *r, const char *what, int64_t *count)
+static inline int read_count(struct reader *r, const char *what, int64_t *count)
 {
     skip_blanks(r);
-    return take_parsed(r, count_parse(r->at, r->end, count), what);
+    return take_parsed(r, count_parse(r->text.at, r->text.end, count), what);
 }
 
 static int read_choice(struct reader *r, const struct name *choices, int *value)
@@ -157,22 +129,22 @@ static int read_choice(struct reader *r, const struct name *choices, int *value)
     return expected(r, list);
 }
 
-static int finish_line(struct reader *r)
+static inline int finish_line(struct reader *r)
 {
     skip_blanks(r);
-    return is_line_end(r, r->at) || *r->at == '%' ? 0 : expected(r, "the end of the line");
+    return is_line_end(&r->text, r->text.at) || *r->text.at == '%'
+               ? 0
+               : expected(r, "the end of the line");
 }
 
 /* ---- The header ---- */
 
-static bool reader_start(struct reader *r, const struct source *source)
+static bool reader_start(struct reader *r, const struct source *source, struct error *error)
 {
-    *r = (struct reader){ source->bytes, source->bytes + source->size, .line = 1, .cols = 1 };
-    if (source->size >= 3 && !memcmp(r->at, BYTE_ORDER_MARK, 3))
-        r->at += 3;
+    *r = (struct reader){ cursor_start(source, error), .cols = 1 };
     skip_space(r, false);
-    while (r->at < r->end && *r->at == '%')
-        r->at++;
+    while (r->text.at < r->text.end && *r->text.at == '%')
+        r->text.at++;
     return take_word(r, BANNER);
 }
 
@@ -180,7 +152,7 @@ bool mtx_recognise(const struct source *source)
 {
     struct reader r;
 
-    return reader_start(&r, source);
+    return reader_start(&r, source, NULL);
 }
 
 static int read_banner(struct reader *r)
@@ -189,7 +161,7 @@ static int read_banner(struct reader *r)
         read_choice(r, number_counts, &r->numbers) || read_choice(r, symmetries, &r->symmetry))
         return GPULA_EINVAL;
     if (r->layout != GPULA_COO && !r->numbers)
-        return refuse(r, "an array cannot be a pattern");
+        return cursor_refuse(&r->text, "an array cannot be a pattern");
     if (r->symmetry == GPULA_HERMITIAN && r->numbers != 2)
         r->symmetry = GPULA_SYMMETRIC;
     return finish_line(r);
@@ -213,11 +185,11 @@ static int read_sizes(struct reader *r)
         (sparse && read_count(r, "the number of entries", &r->entries)) || finish_line(r))
         return GPULA_EINVAL;
     if ((most = MAX(MAX(r->rows, r->cols), r->entries)) > ARRAY_MAX_DIMENSION)
-        return refuse(r, "a size of %" PRId64 " is over the limit of %" PRId64, most,
-                      ARRAY_MAX_DIMENSION);
+        return cursor_refuse(&r->text, "a size of %" PRId64 " is over the limit of %" PRId64, most,
+                             ARRAY_MAX_DIMENSION);
     if (r->symmetry != GPULA_GENERAL && r->rows != r->cols)
-        return refuse(r, "a %" PRId64 " x %" PRId64 " matrix cannot be %s", r->rows, r->cols,
-                      name_of(symmetries, r->symmetry));
+        return cursor_refuse(&r->text, "a %" PRId64 " x %" PRId64 " matrix cannot be %s", r->rows,
+                             r->cols, name_of(symmetries, r->symmetry));
     if (!sparse)
         r->entries = array_entries(r);
     return 0;
@@ -225,13 +197,13 @@ static int read_sizes(struct reader *r)
 
 /* ---- The entries ---- */
 
-static int read_index(struct reader *r, const char *what, int64_t limit, int64_t *index)
+static inline int read_index(struct reader *r, const char *what, int64_t limit, int64_t *index)
 {
     if (read_count(r, what, index))
         return GPULA_EINVAL;
     if (*index < 1 || *index > limit)
-        return refuse(r, "expected %s from 1 to %" PRId64 ", but found %" PRId64, what, limit,
-                      *index);
+        return cursor_refuse(&r->text, "expected %s from 1 to %" PRId64 ", but found %" PRId64,
+                             what, limit, *index);
     --*index;
     return 0;
 }
@@ -242,7 +214,7 @@ static int read_value(struct reader *r, double complex *value)
 
     for (int i = 0; i < r->numbers; i++) {
         skip_blanks(r);
-        if (take_parsed(r, real_parse(r->at, r->end, &parts[i]),
+        if (take_parsed(r, real_parse(r->text.at, r->text.end, &parts[i]),
                         i ? "an imaginary part" : "a number that fits f64"))
             return GPULA_EINVAL;
     }
@@ -253,16 +225,17 @@ static int read_value(struct reader *r, double complex *value)
 static int check_symmetry(struct reader *r, const struct entry *e)
 {
     if (e->row != e->col)
-        *(e->row > e->col ? &r->line_below : &r->line_above) = r->line;
+        *(e->row > e->col ? &r->line_below : &r->line_above) = r->text.line;
     else if (r->symmetry == GPULA_SKEW_SYMMETRIC && e->value != 0)
-        return refuse(r, "the diagonal of a skew-symmetric matrix must be zero");
+        return cursor_refuse(&r->text, "the diagonal of a skew-symmetric matrix must be zero");
     else if (r->symmetry == GPULA_HERMITIAN && cimag(e->value) != 0)
-        return refuse(r, "the diagonal of a hermitian matrix must be real");
+        return cursor_refuse(&r->text, "the diagonal of a hermitian matrix must be real");
     if (r->line_below && r->line_above)
-        return refuse(r,
-                      "this entry and that of line %" PRId64 " are in opposite triangles, but a %s "
-                      "file holds only one; if it lists every entry, call it general",
-                      MIN(r->line_below, r->line_above), name_of(symmetries, r->symmetry));
+        return cursor_refuse(&r->text,
+                             "this entry and that of line %" PRId64
+                             " are in opposite triangles, but a %s "
+                             "file holds only one; if it lists every entry, call it general",
+                             MIN(r->line_below, r->line_above), name_of(symmetries, r->symmetry));
     return 0;
 }
 
@@ -277,9 +250,6 @@ static void advance_in_array(const struct reader *r, struct entry *e)
 
 static int read_entry(struct reader *r, struct entry *e)
 {
-    if (!skip_space(r, true))
-        return refuse(r, "the file ends after %" PRId64 " of its %" PRId64 " entries", e->seen,
-                      r->entries);
     if (r->layout != GPULA_COO)
         advance_in_array(r, e);
     else if (read_index(r, "a row", r->rows, &e->row) ||
@@ -293,9 +263,7 @@ static int read_entry(struct reader *r, struct entry *e)
 static void store_entry(const struct reader *r, const struct entry *e, gpula_array *a)
 {
     if (r->layout == GPULA_COO) {
-        ((int32_t *)a->row_index)[e->seen] = (int32_t)e->row;
-        ((int32_t *)a->col_index)[e->seen] = (int32_t)e->col;
-        value_set(a, e->seen, e->value);
+        entry_store(a, e->seen, e->row, e->col, e->value);
         return;
     }
     if (r->symmetry != GPULA_GENERAL)
@@ -304,38 +272,142 @@ static void store_entry(const struct reader *r, const struct entry *e, gpula_arr
 }
 
 /* With no array, this only checks. */
-static int read_entries(struct reader *r, gpula_array *a)
+static int read_entries(struct reader *r, struct source *source, gpula_array *a)
 {
     for (struct entry e = { 0 }; e.seen < r->entries; e.seen++) {
+        if (!skip_space(r, true))
+            return cursor_refuse(&r->text,
+                                 "the file ends after %" PRId64 " of its %" PRId64 " entries",
+                                 e.seen, r->entries);
         if (read_entry(r, &e))
             return GPULA_EINVAL;
         if (a)
             store_entry(r, &e, a);
+        source_passed(source, r->text.at, "reading");
     }
     if (skip_space(r, true))
-        return refuse(r, "there is more than the %" PRId64 " entries declared", r->entries);
+        return cursor_refuse(&r->text, "there is more than the %" PRId64 " entries declared",
+                             r->entries);
     return 0;
 }
+
+/* ---- The entries, on every core. A thread reads a block of lines into an array of its own, and
+ * then waits its turn to learn where they belong. It cannot know a line's number, so at any fault
+ * this gives up, and leaves the refusal to read_entries. ---- */
+
+struct tally {
+    int64_t entries;
+    bool below, above, failed;
+};
+
+/* Where the first line of a block starts, or NULL if lines are too long for blocks. */
+static const char *block_start(const struct cursor *text, size_t block)
+{
+    size_t size = (size_t)(text->end - text->at), offset = MIN(block * BLOCK_SIZE, size);
+    size_t reach = MIN(size - offset, BLOCK_SIZE);
+    const char *newline = memchr(text->at + offset, '\n', reach);
+
+    return newline ? newline : offset + reach == size ? text->end : NULL;
+}
+
+static struct tally read_block(struct reader r, size_t block, gpula_array *part)
+{
+    const char *start = block ? block_start(&r.text, block) : r.text.at;
+    struct error unused;
+    struct entry e = { 0 };
+
+    r.text = (struct cursor){ start, block_start(&r.text, block + 1), 1, &unused };
+    if (!r.text.at || !r.text.end || !part->values)
+        return (struct tally){ .failed = true };
+    for (; skip_space(&r, true); e.seen++) {
+        if (read_entry(&r, &e))
+            return (struct tally){ .failed = true };
+        if (r.layout == GPULA_COO)
+            entry_store(part, e.seen, e.row, e.col, e.value);
+        else
+            value_set(part, e.seen, e.value);
+    }
+    return (struct tally){ e.seen, r.line_below, r.line_above, false };
+}
+
+/* Returns the place of the block's first entry, or -1 if the file is at fault. */
+static int64_t tally_add(struct tally *all, struct tally block, int64_t most)
+{
+    all->entries += block.entries;
+    all->below |= block.below;
+    all->above |= block.above;
+    if (!all->failed && !block.failed && all->entries <= most && !(all->below && all->above))
+        return all->entries - block.entries;
+    __atomic_store_n(&all->failed, true, __ATOMIC_RELAXED);
+    return -1;
+}
+
+static void copy_entries(gpula_array *to, int64_t at, gpula_array *from, int64_t count)
+{
+    for (int part = 0; part < array_parts(to); part++) {
+        size_t size = part == PART_VALUES ? type_size(to->type) : sizeof(int32_t);
+
+        memcpy((char *)*array_pointer(to, part) + at * size, *array_pointer(from, part),
+               count * size);
+    }
+}
+
+static bool read_in_blocks(const struct reader *r, struct source *source, gpula_array *a)
+{
+    size_t blocks = (size_t)(r->text.end - r->text.at) / BLOCK_SIZE + 1;
+    struct tally all = { 0 };
+
+    if (blocks < 4 || (r->layout != GPULA_COO && r->symmetry != GPULA_GENERAL))
+        return false;
+#pragma omp parallel
+    {
+        /* A block has under twice its size in text, and an entry takes at least two bytes. */
+        int64_t room = BLOCK_SIZE + 1;
+        struct matrix part;
+        struct error unused;
+
+        matrix_init(&part, gpula_sparse(a->type, GPULA_COO, 1, 1, room, NULL, NULL, NULL), SIZE_MAX,
+                    &unused);
+#pragma omp for ordered schedule(dynamic)
+        for (size_t block = 0; block < blocks; block++) {
+            struct tally tally = { .failed = __atomic_load_n(&all.failed, __ATOMIC_RELAXED) };
+            int64_t at;
+
+            if (!tally.failed)
+                tally = read_block(*r, block, &part.array);
+#pragma omp ordered
+            if ((at = tally_add(&all, tally, r->entries)) >= 0)
+                source_passed(source, r->text.at + block * BLOCK_SIZE, "reading");
+            if (at >= 0)
+                copy_entries(a, at, &part.array, tally.entries);
+        }
+        matrix_fini(&part);
+    }
+    return !all.failed && all.entries == r->entries;
+}
+
+/* ---- The file ---- */
 
 /* Each word takes at least a character and a separator. */
 static bool entries_can_fit(const struct reader *r)
 {
     int words = r->numbers + (r->layout == GPULA_COO ? r->indices : 0);
 
-    return r->entries <= (r->end - r->at) / (2 * MAX(words, 1));
+    return r->entries <= (r->text.end - r->text.at) / (2 * MAX(words, 1));
 }
 
-int mtx_read(struct source *source, struct matrix *m, struct error *error)
+int mtx_read(struct source *source, const struct reading *how, struct matrix *m,
+             struct error *error)
 {
     struct reader r;
     gpula_array shape;
 
-    reader_start(&r, source);
-    r.error = error;
+    (void)how;
+    reader_start(&r, source, error);
     if (read_banner(&r) || read_sizes(&r))
         return error->status;
     if (!entries_can_fit(&r))
-        return read_entries(&r, NULL); /* finds the line at fault, with nothing allocated */
+        return read_entries(&r, source, NULL); /* finds the line at fault, allocating nothing */
     shape = gpula_matrix(r.numbers == 2 ? GPULA_C128 : GPULA_F64, r.layout, r.rows, r.cols, NULL);
     if (r.layout == GPULA_COO) {
         shape.entries = r.entries;
@@ -344,7 +416,7 @@ int mtx_read(struct source *source, struct matrix *m, struct error *error)
     if (matrix_init(m, shape, SIZE_MAX, error))
         return error->status;
     m->dimensions = r.indices;
-    return read_entries(&r, &m->array);
+    return read_in_blocks(&r, source, &m->array) ? 0 : read_entries(&r, source, &m->array);
 }
 
 /* ---- Writing ---- */

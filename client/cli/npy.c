@@ -267,11 +267,12 @@ bool npy_recognise(const struct source *source)
     return source->size >= MAGIC_SIZE && !memcmp(source->bytes, MAGIC, MAGIC_SIZE);
 }
 
-int npy_read(struct source *source, struct matrix *m, struct error *error)
+int npy_read(struct source *source, const struct reading *how, struct matrix *m, struct error *error)
 {
     struct header h = { 0 };
     gpula_array a;
 
+    (void)how;
     if (find_dict(source, &h, error) || read_dict(&h, error))
         return error->status;
     if (!h.dtype || !h.has_order || !h.has_shape)
@@ -292,43 +293,66 @@ int npy_read(struct source *source, struct matrix *m, struct error *error)
     return 0;
 }
 
+/* Leaving out the NULs reads bytes and UTF-32 alike. */
+int npy_read_word(const struct source *source, char *word, size_t size, struct error *error)
+{
+    struct header h = { 0 };
+    size_t length = 0;
+
+    if (find_dict(source, &h, error))
+        return error->status;
+    for (const char *at = h.end; at < source->bytes + source->size && length + 1 < size; at++)
+        if (*at)
+            word[length++] = *at;
+    word[length] = '\0';
+    return 0;
+}
+
 /* ---- Writing ---- */
 
-static void write_header(const struct matrix *m, bool fortran_order, struct sink *sink)
+static void make_header(struct npy_image *image, char kind, size_t size, bool fortran_order,
+                        const int64_t *shape, int dimensions)
+{
+    char *header = image->header, *dict = header + MAGIC_SIZE + 4, *at = dict;
+
+    memcpy(header, MAGIC "\1", MAGIC_SIZE + 2);
+    at += sprintf(at, "{'descr': '%c%c%zu', 'fortran_order': %s, 'shape': (", NATIVE_ORDER, kind,
+                  size, fortran_order ? "True" : "False");
+    for (int i = 0; i < dimensions; i++)
+        at = count_write(stpcpy(at, i ? ", " : ""), shape[i]);
+    at = stpcpy(at, dimensions == 1 ? ",), }" : "), }");
+    image->header_size = ROUND_UP((size_t)(at + 1 - header), HEADER_ALIGN);
+    memset(at, ' ', (size_t)(header + image->header_size - at));
+    header[image->header_size - 1] = '\n';
+    header[MAGIC_SIZE + 2] = (char)(header + image->header_size - dict);
+}
+
+struct npy_image npy_image(const struct matrix *m)
 {
     const gpula_array *a = &m->array;
     const int64_t sizes[] = { MAX(a->batch, 1), a->rows, a->cols };
-    int kind = type_is_complex(a->type) ? 'c' : type_is_integer(a->type) ? 'i' : 'f';
-    char header[4 * HEADER_ALIGN] = MAGIC "\1", *dict = header + MAGIC_SIZE + 4, *at = dict;
-    size_t size;
+    const char *kind = type_is_complex(a->type) ? "c" : type_is_integer(a->type) ? "i" : "f";
+    struct npy_image image = { .data = a->values,
+                               .data_size = (size_t)value_count(a) * type_size(a->type) };
 
-    at += sprintf(at, "{'descr': '%c%c%zu', 'fortran_order': %s, 'shape': (", NATIVE_ORDER, kind,
-                  type_size(a->type), fortran_order ? "True" : "False");
-    for (int i = 0; i < MIN(m->dimensions, MAX_DIMENSIONS); i++)
-        at = count_write(stpcpy(at, i ? ", " : ""), sizes[i + (m->dimensions < 3)]);
-    at = stpcpy(at, m->dimensions == 1 ? ",), }" : "), }");
-    size = ROUND_UP((size_t)(at + 1 - header), HEADER_ALIGN);
-    memset(at, ' ', (size_t)(header + size - at));
-    header[size - 1] = '\n';
-    header[MAGIC_SIZE + 2] = (char)(header + size - dict);
-    sink_write(sink, header, size);
+    make_header(&image, *kind, type_size(a->type),
+                a->format == GPULA_COL_MAJOR && a->rows > 1 && a->cols > 1,
+                sizes + (m->dimensions < 3), MIN(m->dimensions, MAX_DIMENSIONS));
+    return image;
+}
+
+struct npy_image npy_word_image(const char *word)
+{
+    struct npy_image image = { .data = word, .data_size = strlen(word) };
+
+    make_header(&image, 'S', image.data_size, false, NULL, 0);
+    return image;
 }
 
 void npy_write(const struct matrix *m, struct sink *sink)
 {
-    const gpula_array *a = &m->array;
-    bool by_columns = a->format == GPULA_COL_MAJOR && a->rows > 1 && a->cols > 1;
-    size_t size = type_size(a->type);
+    struct npy_image image = npy_image(m);
 
-    write_header(m, by_columns && m->dimensions < 3, sink);
-    if (!by_columns || m->dimensions < 3) {
-        sink_write(sink, a->values, (size_t)value_count(a) * size);
-        return;
-    }
-
-    /* Neither of NumPy's orders is a run of column-major matrices. */
-    for (int64_t member = 0; member < MAX(a->batch, 1); member++)
-        for (int64_t row = 0; row < a->rows; row++)
-            for (int64_t col = 0; col < a->cols; col++)
-                sink_write(sink, (char *)a->values + dense_index(a, member, row, col) * size, size);
+    sink_write(sink, image.header, image.header_size);
+    sink_write(sink, image.data, image.data_size);
 }

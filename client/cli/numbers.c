@@ -1,5 +1,6 @@
 #include "client/cli/numbers.h"
 
+#include <endian.h>
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -26,22 +27,23 @@ static const char *skip_sign(const char *at, const char *end)
     return at + (at < end && (*at == '-' || *at == '+'));
 }
 
-const char *count_parse(const char *text, const char *end, int64_t *value)
+/* Adds eight digits at once, if that is what comes next: in pairs, then fours, then all. */
+static bool take_eight_digits(const char *at, uint64_t *digits)
 {
-    int64_t count = 0;
+    const uint64_t each = 0x0101010101010101;
+    uint64_t word;
 
-    text += text < end && *text == '+';
-    if (!digit_at(text, end))
-        return NULL;
-    for (; digit_at(text, end); text++)
-        if (__builtin_mul_overflow(count, 10, &count) ||
-            __builtin_add_overflow(count, *text - '0', &count))
-            return NULL;
-    *value = count;
-    return text;
+    memcpy(&word, at, sizeof word);
+    word = le64toh(word) ^ '0' * each;
+    if ((word | (word + 0x76 * each)) & 0x80 * each)
+        return false;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    *digits = *digits * 100000000 + (uint32_t)(word * 10000 + (word >> 32));
+    return true;
 }
 
-static const char *scan_digits(const char *at, const char *end, struct decimal *d)
+static inline const char *scan_digits(const char *at, const char *end, struct decimal *d)
 {
     uint64_t digits = d->digits;
 
@@ -52,6 +54,30 @@ static const char *scan_digits(const char *at, const char *end, struct decimal *
             d->truncated = true;
     d->digits = digits;
     return at;
+}
+
+static const char *scan_fraction(const char *start, const char *end, struct decimal *d)
+{
+    const char *at = start;
+
+    while (end - at >= 8 && d->digits < UINT64_MAX / 100000000 && take_eight_digits(at, &d->digits))
+        at += 8;
+    at = scan_digits(at, end, d);
+    d->exponent = start - at;
+    return at;
+}
+
+const char *count_parse(const char *text, const char *end, int64_t *value)
+{
+    struct decimal d = { 0 };
+    const char *stop;
+
+    text += text < end && *text == '+';
+    stop = scan_digits(text, end, &d);
+    if (stop == text || d.truncated || d.digits > INT64_MAX)
+        return NULL;
+    *value = (int64_t)d.digits;
+    return stop;
 }
 
 static const char *scan_exponent(const char *at, const char *end, struct decimal *d)
@@ -67,23 +93,26 @@ static const char *scan_exponent(const char *at, const char *end, struct decimal
     return stop;
 }
 
-/* Clinger's fast path, in long double: both operands are exact, so the result is rounded once.
- * Rounding it again to double is right too, unless it fell exactly between two doubles. */
+/* In long double, five roundings leave the product within 2.5 epsilon of the truth. Where all of
+ * that neighbourhood rounds to one double, as it nearly always does, that is the answer. */
 static bool convert_quickly(struct decimal d, double *value)
 {
-    static const long double powers[] = { 1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,
-                                          1e7L,  1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L,
-                                          1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L, 1e20L,
-                                          1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L };
-    long double wide = d.digits, beyond;
+    static const long double fine[] = { 1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,
+                                        1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L,
+                                        1e16L, 1e17L, 1e18L, 1e19L, 1e20L, 1e21L, 1e22L, 1e23L,
+                                        1e24L, 1e25L, 1e26L, 1e27L, 1e28L, 1e29L, 1e30L, 1e31L };
+    static const long double coarse[] = { 1e-320L, 1e-288L, 1e-256L, 1e-224L, 1e-192L,
+                                          1e-160L, 1e-128L, 1e-96L,  1e-64L,  1e-32L,
+                                          1e0L,    1e32L,   1e64L,   1e96L,   1e128L,
+                                          1e160L,  1e192L,  1e224L,  1e256L,  1e288L };
+    uint64_t steps = (uint64_t)(d.exponent + 320);
+    long double wide;
 
-    if ((LDBL_MANT_DIG != 64 && LDBL_MANT_DIG != 113) || d.truncated ||
-        llabs(d.exponent) >= (int64_t)ARRAY_LEN(powers))
+    if (LDBL_MANT_DIG < 64 || d.truncated || steps >= ARRAY_LEN(fine) * ARRAY_LEN(coarse))
         return false;
-    wide = d.exponent < 0 ? wide / powers[-d.exponent] : wide * powers[d.exponent];
-    *value = (double)wide;
-    beyond = wide + (wide - *value);
-    return wide == *value || beyond != (double)beyond;
+    wide = d.digits * (fine[steps % ARRAY_LEN(fine)] * coarse[steps / ARRAY_LEN(fine)]);
+    *value = (double)(wide * (1 + 4 * LDBL_EPSILON));
+    return *value == (double)(wide * (1 - 4 * LDBL_EPSILON)) && isfinite(*value);
 }
 
 static bool convert_slowly(const char *text, size_t length, double *value)
@@ -121,12 +150,8 @@ static const char *scan_magnitude(const char *text, const char *end, double *val
     const char *at = scan_digits(text, end, &d);
     bool whole_part = at > text;
 
-    if (at < end && *at == '.') {
-        const char *fraction = at + 1;
-
-        at = scan_digits(fraction, end, &d);
-        d.exponent = fraction - at;
-    }
+    if (at < end && *at == '.')
+        at = scan_fraction(at + 1, end, &d);
     if (!whole_part && !d.exponent)
         return scan_word(text, end, value);
     at = scan_exponent(at, end, &d);
@@ -138,9 +163,33 @@ const char *real_parse(const char *text, const char *end, double *value)
 {
     const char *stop = scan_magnitude(skip_sign(text, end), end, value);
 
-    if (stop && *text == '-')
-        *value = -*value;
+    if (stop) /* with no branch to mispredict */
+        *value = copysign(*value, 1 - 2 * (*text == '-'));
     return stop;
+}
+
+bool complex_parse(const char *text, const char *end, double complex *value, bool *is_complex)
+{
+    bool bracketed = end - text > 2 && *text == '(' && end[-1] == ')';
+    double parts[2] = { 0, 0 };
+    const char *at = real_parse(text + bracketed, end -= bracketed, &parts[0]);
+
+    if (!at || (at == end && bracketed)) /* which to an accountant is negative */
+        return false;
+    if (at < end && (*at == '+' || *at == '-')) {
+        at += end - at > 1 && at[0] == '+' && at[1] == '-'; /* as older NumPy writes it */
+        at = real_parse(at, end, &parts[1]);
+    } else if (at < end) {
+        parts[1] = parts[0];
+        parts[0] = 0;
+    } else {
+        *value = parts[0];
+        return true;
+    }
+    if (!at || at + 1 != end || (*at != 'j' && *at != 'i'))
+        return false;
+    memcpy(value, parts, sizeof parts);
+    return *is_complex = true;
 }
 
 char *count_write(char *out, int64_t value)

@@ -30,7 +30,7 @@ int operand_open(struct cli *cli, const char *text, struct matrix *m)
         if (call_describe(cli, &m->array))
             return cli->error.status;
         m->dimensions = natural_dimensions(&m->array);
-    } else if (file_read(text, (size_t)cli->max_bytes, m, &cli->error)) {
+    } else if (file_read_as(text, cli->reading, m, &cli->error)) {
         return cli->error.status;
     }
     return operand_convert(cli, text, m);
@@ -76,7 +76,6 @@ static bool collide(const struct output *a, const struct output *b)
 int outputs_prepare(struct cli *cli, struct output *outputs, int count)
 {
     for (int i = 0; i < count; i++) {
-        outputs[i].text = cli->out[i];
         if (output_prepare(cli, &outputs[i]))
             return cli->error.status;
         for (int j = 0; j < i; j++)
@@ -92,6 +91,6 @@ int output_store(struct cli *cli, struct output *output, struct matrix *m)
     gpula_array named = gpula_named(output->text + 1);
 
     if (!is_name(output->text))
-        return file_write(&output->file, m, (size_t)cli->max_bytes, &cli->error);
+        return file_write(&output->file, m, (size_t)cli->reading.max_bytes, &cli->error);
     return call_run(cli, (gpula_request){ GPULA_OP_PUT, .in = { &m->array }, .out = { &named } });
 }

@@ -27,7 +27,7 @@ int operand_fetch(struct cli *cli, const char *text, struct matrix *m);
 /* Applies --type. */
 int operand_convert(struct cli *cli, const char *text, struct matrix *m);
 
-/* Checks, before any work is done, that the first `count` outputs can be written. */
+/* Checks, before any work is done, that the outputs that have a text can be written. */
 int outputs_prepare(struct cli *cli, struct output *outputs, int count);
 
 /* Writes a file, or puts a named object. */

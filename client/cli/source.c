@@ -1,5 +1,7 @@
 #include "client/cli/source.h"
 
+#include "client/cli/meter.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -10,6 +12,7 @@
 #include <zlib.h>
 
 #define GZIP_MAGIC "\x1f\x8b"
+#define STRIDE (4 * MIB) /* between looks at the clock; a whole number of pages */
 #define FIRST_CAPACITY (256 * KIB)
 
 /* The size of a regular, uncompressed file that is to be read from its start, or else 0. */
@@ -30,29 +33,38 @@ static int map_all(struct source *source, int fd, size_t size, struct error *err
 
     if (bytes == MAP_FAILED)
         return error_set(error, GPULA_EINVAL, "%s", strerror(errno));
-    *source = (struct source){ bytes, size, true };
+    *source = (struct source){ bytes, size, .mapped = true };
+    return 0;
+}
+
+static int grow(struct source *source, size_t *capacity, size_t max_bytes, struct error *error)
+{
+    char *bytes;
+
+    if (source->size > max_bytes)
+        return error_set(error, GPULA_ELIMIT,
+                         "it unpacks to more than the limit of %zu bytes (see --max-bytes)",
+                         max_bytes);
+    *capacity = MIN(MAX(2 * *capacity, FIRST_CAPACITY) - 1, max_bytes) + 1;
+    if (!(bytes = realloc(source->bytes, *capacity)))
+        return error_set(error, GPULA_ENOMEM, "no memory for %zu bytes", *capacity);
+    source->bytes = bytes;
     return 0;
 }
 
 static int read_all(struct source *source, gzFile file, size_t max_bytes, struct error *error)
 {
-    size_t capacity = 0;
+    size_t capacity = 0, got;
     int code;
 
     gzbuffer(file, 64 * KIB);
-    while (source->size == capacity) {
-        char *bytes;
-
-        if (source->size > max_bytes)
-            return error_set(error, GPULA_ELIMIT,
-                             "it unpacks to more than the limit of %zu bytes (see --max-bytes)",
-                             max_bytes);
-        capacity = MIN(MAX(2 * capacity, FIRST_CAPACITY) - 1, max_bytes) + 1;
-        if (!(bytes = realloc(source->bytes, capacity)))
-            return error_set(error, GPULA_ENOMEM, "no memory for %zu bytes", capacity);
-        source->bytes = bytes;
-        source->size += gzfread(bytes + source->size, 1, capacity - source->size, file);
-    }
+    do {
+        if (source->size == capacity && grow(source, &capacity, max_bytes, error))
+            return error->status;
+        got = gzfread(source->bytes + source->size, 1, MIN(capacity - source->size, STRIDE), file);
+        source->size += got;
+        meter_show(-1, "unpacking: %zu MiB", source->size / MIB);
+    } while (got);
     gzerror(file, &code);
     if (code == Z_OK)
         return 0;
@@ -93,4 +105,17 @@ void source_close(struct source *source)
     else
         free(source->bytes);
     *source = (struct source){ 0 };
+}
+
+void source_passed(struct source *source, const char *at, const char *doing)
+{
+    size_t passed = (size_t)(at - source->bytes) / STRIDE * STRIDE;
+
+    if (passed == source->passed)
+        return;
+    if (source->mapped && passed > source->passed)
+        madvise(source->bytes + source->passed, passed - source->passed, MADV_DONTNEED);
+    source->passed = passed;
+    meter_show((double)passed / (double)source->size, "%s: %zu of %zu MiB", doing, passed / MIB,
+               source->size / MIB);
 }

@@ -103,7 +103,7 @@ static void bad_matrix_market_is_refused_with_its_line(void **state)
         const char *text, *cause;
     } cases[] = {
         { "", "empty" },
-        { "1 2\n3 4\n", "neither Matrix Market" },
+        { "title\n" COORDINATE "real general\n1 1 1\n1 1 1\n", "line 2: 'MatrixMarket'" },
         { ARRAY "real general\n1 1\n2,5\n",
           "line 3: expected a number that fits f64, but found '2,5'" },
         { ARRAY "real general\n1 1\n1e\n", "line 3" },

@@ -225,7 +225,7 @@ static void errors_have_an_exit_code_and_a_cause(void **state)
         { "convert t10.mtx t10.npy --max-bytes 799", "takes 800 bytes; the limit is 799", 2 },
         { "convert complex.mtx c.npy --type f64", "imaginary part", 2 },
         { "convert huge.mtx c.npy --type f32", "too large for f32", 2 },
-        { "solve absent.mtx -o x.txt", "x.txt: unknown format", 2 },
+        { "solve absent.mtx -o x.doc", "x.doc: unknown format", 2 },
         { "solve absent.mtx -o absent/x.npy", "absent/x.npy: cannot be written", 2 },
         { "solve a.mtx -o x.npy --residuals ./x.npy", "two outputs", 2 },
         { "solve a.mtx -o /dev/full", "No space", 2 },
