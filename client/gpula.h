@@ -208,6 +208,12 @@ int gpula_shutdown(gpula *g);
 typedef struct gpula_table gpula_table;
 
 int gpula_query(gpula *g, gpula_op op, gpula_table **table);
+
+/* Runs each operation against known answers on each device, or on the one that the options name,
+ * and gives a row for each. GPULA_INACCURATE if any "result" is not "ok"; the table is set even
+ * then. */
+int gpula_selftest(gpula *g, const gpula_options *options, gpula_table **table);
+
 void gpula_table_free(gpula_table *table);
 
 size_t gpula_table_rows(const gpula_table *table);

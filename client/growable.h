@@ -21,4 +21,11 @@ static inline int array_import(gpula_array *ours, const gpula_array *theirs, con
                            error);
 }
 
+static inline int options_import(gpula_options *ours, const gpula_options *theirs,
+                                 struct error *error)
+{
+    return growable_import(ours, sizeof *ours, theirs, "the options", "gpula_default_options()",
+                           error);
+}
+
 #endif

@@ -94,9 +94,7 @@ static int request_import(gpula *g, struct call *call, const gpula_request *thei
     const struct signature *signature = &signatures[theirs->op];
     struct request *request = &call->request;
 
-    if (theirs->options &&
-        growable_import(&request->options, sizeof request->options, theirs->options, "the options",
-                        "gpula_default_options()", error))
+    if (theirs->options && options_import(&request->options, theirs->options, error))
         return error->status;
     for (int i = 0; i < GPULA_MAX_INPUTS; i++)
         if (theirs->in[i] && input_import(g, &request->in[i], theirs->in[i],

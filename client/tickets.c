@@ -1,6 +1,7 @@
 /* Starting calls, and waiting for them. */
 #include "client/connection.h"
 #include "client/growable.h"
+#include "proto/fields.h"
 #include "proto/names.h"
 #include "proto/signatures.h"
 
@@ -11,6 +12,7 @@ static int conclude(gpula *g, gpula_report *ours, const struct error *failure, g
 {
     if (failure->status) {
         ours->status = failure->status;
+        report_mark_unmeasured(ours);
         memcpy(ours->message, failure->message, sizeof ours->message);
     }
     if (ours->status)

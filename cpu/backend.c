@@ -2,6 +2,7 @@
 #include "cpu/cpu.h"
 
 #include <cblas.h>
+#include <lapacke.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,6 +37,18 @@ static int cpu_count(struct error *why)
     return 1;
 }
 
+static void note_versions(struct la_device *device)
+{
+    char openblas[24] = "";
+    lapack_int major, minor, patch;
+
+    sscanf(openblas_get_config(), "OpenBLAS %23s", openblas);
+    LAPACKE_ilaver(&major, &minor, &patch);
+    snprintf(device->driver, sizeof device->driver, "none");
+    snprintf(device->libraries, sizeof device->libraries, "OpenBLAS %s, LAPACK %d.%d.%d", openblas,
+             (int)major, (int)minor, (int)patch);
+}
+
 static int cpu_open(int ordinal, struct la_device **opened, struct error *error)
 {
     struct la_device *device = calloc(1, sizeof *device);
@@ -48,6 +61,7 @@ static int cpu_open(int ordinal, struct la_device **opened, struct error *error)
     device->memory_limit = physical / 4 * 3;
     snprintf(device->model, sizeof device->model, "%d threads, OpenBLAS for %s",
              omp_get_max_threads(), openblas_get_corename());
+    note_versions(device);
     *opened = device;
     return 0;
 }

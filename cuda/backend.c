@@ -72,6 +72,23 @@ static cudaError_t make_pool(struct cuda_device *device)
     return result;
 }
 
+static void note_versions(struct la_device *device)
+{
+    static const libraryPropertyType parts[] = { MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL };
+    int driver = 0, blas[3] = { 0 }, sparse[3] = { 0 }, solver[3] = { 0 };
+
+    cudaDriverGetVersion(&driver);
+    for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
+        cublasGetProperty(parts[i], &blas[i]);
+        cusparseGetProperty(parts[i], &sparse[i]);
+        cusolverGetProperty(parts[i], &solver[i]);
+    }
+    snprintf(device->driver, sizeof device->driver, "CUDA %d.%d", driver / 1000, driver / 10 % 100);
+    snprintf(device->libraries, sizeof device->libraries,
+             "cuBLAS %d.%d.%d, cuSPARSE %d.%d.%d, cuSOLVER %d.%d.%d", blas[0], blas[1], blas[2],
+             sparse[0], sparse[1], sparse[2], solver[0], solver[1], solver[2]);
+}
+
 static int cuda_open(int ordinal, struct la_device **opened, struct error *error)
 {
     struct cudaDeviceProp properties;
@@ -90,6 +107,7 @@ static int cuda_open(int ordinal, struct la_device **opened, struct error *error
     device->base.backend = &gpula_backend;
     device->base.memory_limit = properties.totalGlobalMem;
     snprintf(device->base.model, sizeof device->base.model, "%.63s", properties.name);
+    note_versions(&device->base);
     device->ordinal = ordinal;
     device->multiprocessors = properties.multiProcessorCount;
     device->overlaps_launches = properties.major >= 9;

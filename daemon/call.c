@@ -4,6 +4,7 @@
 #include "daemon/chore.h"
 #include "daemon/placement.h"
 #include "daemon/user.h"
+#include "proto/fields.h"
 #include "proto/names.h"
 
 #include <inttypes.h>
@@ -287,6 +288,8 @@ void call_conclude(struct job *job, struct reply *reply)
 
     reply->report = *report;
     reply->report.status = job->error.status;
+    if (job->error.status < 0 || (job->error.status && !job->call.results[0].type))
+        report_mark_unmeasured(&reply->report);
     memcpy(reply->report.message, job->error.message, sizeof job->error.message);
     if (job->error.status >= 0) {
         memcpy(reply->out, job->call.results, sizeof reply->out);

@@ -6,6 +6,7 @@
 #include "daemon/control.h"
 #include "daemon/query.h"
 #include "daemon/server.h"
+#include "proto/fields.h"
 #include "proto/names.h"
 
 #include <inttypes.h>
@@ -113,6 +114,7 @@ static struct reply bare_reply(const struct job *job, const struct error *error)
     struct reply reply = { .id = job->request.id, .op = job->request.op };
 
     reply.report.status = error->status;
+    report_mark_unmeasured(&reply.report);
     if (error->status)
         memcpy(reply.report.message, error->message, sizeof error->message);
     return reply;

@@ -46,8 +46,8 @@ static void tabulate_status(const struct connection *c, struct gpula_table *tabl
 
 static void tabulate_devices(const struct connection *c, struct gpula_table *table)
 {
-    static const char *const columns[] = { "device",      "model", "memory_limit",
-                                           "memory_used", "jobs",  NULL };
+    static const char *const columns[] = { "device", "model",  "memory_limit", "memory_used",
+                                           "jobs",   "driver", "libraries",    NULL };
     const struct devices *devices = &c->server->devices;
 
     table_init(table, columns);
@@ -57,6 +57,8 @@ static void tabulate_devices(const struct connection *c, struct gpula_table *tab
         table_add_number(table, (double)d->la->memory_limit);
         table_add_number(table, (double)la_memory_used(d->la));
         table_add_number(table, (double)d->jobs);
+        table_add_text(table, d->la->driver);
+        table_add_text(table, d->la->libraries);
     }
 }
 

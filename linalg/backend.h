@@ -15,6 +15,7 @@
 struct la_device {
     const struct la_backend *backend;
     char model[64];
+    char driver[32], libraries[96]; /* with their versions, for people to read */
     size_t memory_limit; /* allocations past it are refused; may be lowered before first use */
     size_t memory_used;  /* read it with la_memory_used */
 };

@@ -1,5 +1,7 @@
 #include "proto/fields.h"
 
+#include <math.h>
+
 #define MEMBER(type, member) offsetof(type, member), sizeof((type *)0)->member
 #define OPTION(member) MEMBER(gpula_options, member)
 #define REPORT(member) MEMBER(gpula_report, member)
@@ -39,3 +41,8 @@ const struct field report_fields[] = {
     { "solve_seconds", FIELD_REAL, REPORT(solve_seconds), .group = 0 },
     { 0 },
 };
+
+void report_mark_unmeasured(gpula_report *report)
+{
+    report->residual = report->backward_error = NAN;
+}

@@ -32,4 +32,7 @@ struct field {
 /* An option that is a number must be finite and not negative. */
 extern const struct field option_fields[], report_fields[];
 
+/* For a request that gave no answer, whose residual of 0 would pass for a perfect one. */
+void report_mark_unmeasured(gpula_report *report);
+
 #endif

@@ -86,3 +86,9 @@ int call_describe(struct cli *cli, gpula_array *resident)
     return connect_once(cli) ? cli->error.status
                              : checked(cli, gpula_describe(cli->daemon, resident));
 }
+
+int call_selftest(struct cli *cli, gpula_table **table)
+{
+    return connect_once(cli) ? cli->error.status
+                             : checked(cli, gpula_selftest(cli->daemon, &cli->options, table));
+}

@@ -7,6 +7,7 @@
 /* gpula_call with the command line's options. Ctrl-C cancels it; a second one ends the program. */
 int call_run(struct cli *cli, gpula_request request);
 
+int call_selftest(struct cli *cli, gpula_table **table);
 int call_describe(struct cli *cli, gpula_array *resident);
 
 #endif

@@ -23,6 +23,17 @@ static int query_run(struct cli *cli)
     return 0;
 }
 
+static int selftest_run(struct cli *cli)
+{
+    gpula_table *table = NULL;
+    int status = call_selftest(cli, &table);
+
+    if (table)
+        json_object_set_new(cli->report, "tests", report_table(table));
+    gpula_table_free(table);
+    return status;
+}
+
 static int shutdown_run(struct cli *cli)
 {
     cli->no_start = true;
@@ -88,6 +99,8 @@ static const struct command others[] = {
       " NAME -o FILE", " poisson3d-64 -o a.mtx --rhs b.npy", 1, 1, GENERATES | WRITES_FILES,
       .run = generate_run },
     { "rm", "remove named objects", " @NAME...", " @a @b", 1, INT_MAX, .run = rm_run },
+    { "selftest", "check each operation on each device against known answers",
+      .run = selftest_run },
     { "shutdown", "stop the daemon", .run = shutdown_run },
 };
 /* clang-format on */

@@ -10,12 +10,17 @@
 
 #define FIRST_LONG_CODE (UCHAR_MAX + 1) /* getopt's code for flag i is this plus i */
 #define OPERAND_CODE 1
+#define NEGATIVE_NUMBERS "0::1::2::3::4::5::6::7::8::9::.::" /* getopt takes -2.5 as one flag */
 #define DEFAULT_MAX_BYTES (4 * GIB)
 
 #define MEMBER(member) offsetof(struct cli, member), sizeof((struct cli *)0)->member
 
+/* The integers come last in the list of types, so with no names they end this table. */
+#define UNLESS_INTEGER(id, text, ...) { GPULA_##id, GPULA_##id < GPULA_I32 ? (text) : NULL },
+static const struct name floating_names[] = { GPULA_TYPES(UNLESS_INTEGER) };
+
 static const struct field type_field = {
-    "type", FIELD_CHOICE, MEMBER(type), type_names, .help = "convert inputs to this type",
+    "type", FIELD_CHOICE, MEMBER(type), floating_names, .help = "convert inputs to this type",
 };
 static const struct field max_bytes_field = {
     "max_bytes",
@@ -194,7 +199,7 @@ static int bad_flag(struct cli *cli, const struct flags *flags, const char *word
 static int parse_pass(struct cli *cli, int argc, char **argv)
 {
     struct option options[MAX_FLAGS + 1] = { { 0 } };
-    const char *letters = cli->command.name ? "-ho:" : "+h";
+    const char *letters = cli->command.name ? "-ho:" NEGATIVE_NUMBERS : "+h";
     struct flags flags;
 
     flags_collect(cli, &flags);
@@ -209,6 +214,8 @@ static int parse_pass(struct cli *cli, int argc, char **argv)
 
         if (code == OPERAND_CODE)
             argv[++cli->operand_count] = optarg;
+        else if (code == '.' || (code >= '0' && code <= '9'))
+            argv[++cli->operand_count] = argv[word];
         else if (flag ? set_flag(flag, optarg, &cli->error) : bad_flag(cli, &flags, argv[word]))
             return cli->error.status;
     }

@@ -14,9 +14,6 @@ int operand_convert(struct cli *cli, const char *text, struct matrix *m)
 {
     if (!cli->type || cli->type == m->array.type)
         return 0;
-    if (type_is_integer(cli->type))
-        return error_set(&cli->error, GPULA_EINVAL, "--type cannot be %s: integers are for indices",
-                         name_of(type_names, cli->type));
     if (m->array.place == GPULA_RESIDENT)
         return error_set(&cli->error, GPULA_EINVAL, "%s is %s, and --type converts only files",
                          text, name_of(type_names, m->array.type));

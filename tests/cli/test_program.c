@@ -67,6 +67,15 @@ static void results_have_the_right_values_type_and_dimensions(void **state)
         { "matmul a.mtx b.mtx --c b.mtx --beta 2", GPULA_F64, 2, 2, { 13, 3 } },
         { "matmul single.npy single.npy --alpha 2", GPULA_F32, 2, 4, { 8, 0, 6, 2 } },
         { "matmul single.npy b.mtx", GPULA_F64, 2, 2, { 7, 1 } },
+        { "add a.mtx a.mtx --beta -3", GPULA_F64, 2, 4, { -4, 0, -2, -2 } },
+        { "scale vector.npy -.5", GPULA_F64, 1, 2, { -1.5, -0.5 } },
+        { "scale sparse_b.mtx -2j", GPULA_C128, 2, 2, { -8 * I, 0 } },
+        { "transpose single.npy", GPULA_F32, 2, 4, { 2, 1, 0, 1 } },
+        { "adjoint complex.mtx", GPULA_C128, 2, 1, { -2 * I } },
+        { "remap a.mtx -1 1 --from-high 4", GPULA_F64, 2, 4, { 0, -1, -0.5, -0.5 } },
+        { "dot vector.npy b.mtx", GPULA_F64, 0, 1, { 10 } },
+        { "norm a.mtx --ord max", GPULA_F64, 0, 1, { 3 } },
+        { "trace t10.mtx", GPULA_F64, 0, 1, { 20 } },
     };
 
     (void)state;
@@ -336,10 +345,32 @@ static void ctrl_c_cancels_a_solve(void **state)
     assert_exit(client("rm @long"), 0);
 }
 
+static void selftest_has_a_passing_row_for_an_operation(void **state)
+{
+    const struct run *run = client("selftest --json");
+
+    (void)state;
+    assert_exit(run, 0);
+    assert_contains(run->out, "\"operation\": \"matmul\"");
+    assert_contains(run->out, "\"result\": \"ok\"");
+}
+
+static void the_help_offers_only_types_that_are_accepted(void **state)
+{
+    const struct run *run = client("convert --help");
+
+    (void)state;
+    assert_contains(run->out, "c64");
+    assert_null(strstr(run->out, "i32"));
+    assert_exit(client("convert a.mtx a.npy --type i64"), 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(results_have_the_right_values_type_and_dimensions),
+        cmocka_unit_test(selftest_has_a_passing_row_for_an_operation),
+        cmocka_unit_test(the_help_offers_only_types_that_are_accepted),
         cmocka_unit_test(a_solve_reports),
         cmocka_unit_test(exit_1_keeps_the_last_x),
         cmocka_unit_test(each_failed_right_hand_side_is_shown),

@@ -111,7 +111,8 @@ int main(void)
     gpula_table_free(devices);
     gpula_close(g);
 
-    failures = run_array_tests() + run_async_tests() + run_misuse_tests() + run_process_tests();
+    failures = run_array_tests() + run_async_tests() + run_misuse_tests() + run_operation_tests() +
+               run_process_tests();
     test_daemon_stop(&shared_daemon);
     return failures != 0;
 }

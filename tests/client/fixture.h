@@ -45,6 +45,7 @@ gpula_array tridiagonal(int32_t n, double diagonal);
 int run_array_tests(void);
 int run_async_tests(void);
 int run_misuse_tests(void);
+int run_operation_tests(void);
 int run_process_tests(void);
 
 #endif
