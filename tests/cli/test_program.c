@@ -345,7 +345,7 @@ static void ctrl_c_cancels_a_solve(void **state)
     assert_exit(client("rm @long"), 0);
 }
 
-static void selftest_has_a_passing_row_for_an_operation(void **state)
+static void selftest_exits_with_0_only_if_every_row_passes(void **state)
 {
     const struct run *run = client("selftest --json");
 
@@ -353,6 +353,9 @@ static void selftest_has_a_passing_row_for_an_operation(void **state)
     assert_exit(run, 0);
     assert_contains(run->out, "\"operation\": \"matmul\"");
     assert_contains(run->out, "\"result\": \"ok\"");
+    run = client("selftest --timeout 1e-9");
+    assert_exit(run, 1);
+    assert_contains(run->out, "timed_out");
 }
 
 static void the_help_offers_only_types_that_are_accepted(void **state)
@@ -369,7 +372,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(results_have_the_right_values_type_and_dimensions),
-        cmocka_unit_test(selftest_has_a_passing_row_for_an_operation),
+        cmocka_unit_test(selftest_exits_with_0_only_if_every_row_passes),
         cmocka_unit_test(the_help_offers_only_types_that_are_accepted),
         cmocka_unit_test(a_solve_reports),
         cmocka_unit_test(exit_1_keeps_the_last_x),
