@@ -120,6 +120,8 @@ static void call_prepare(struct call *call, const json_t *job)
             parts_copy(&a->used, &a->file);
         if (call->home == HOME_RESIDENT)
             must(call, gpula_put(call->g, &a->file, &a->used, &call->options));
+        if (i == 0 && json_is_true(job_member(job, "solver")))
+            must(call, gpula_solver(call->g, &a->used, &a->used, &call->options, NULL));
     }
     json_object_foreach (job_member(job, "out"), name, value) {
         size_t i = parameter_index(signatures[op].out, GPULA_MAX_OUTPUTS, name);

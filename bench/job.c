@@ -93,6 +93,7 @@ gpula_array job_map(const json_t *description)
     struct error error;
 
     a.entries = (int64_t)job_number(description, "entries");
+    a.batch = (int64_t)job_number(description, "batch");
     if (array_check(&a, path, &error))
         errx(EXIT_FAILURE, "%s", error.message);
     for (int part = 0; part < array_parts(&a); part++)

@@ -192,6 +192,9 @@ static bool call_feed_queued(gpula *g, struct call *call)
         return false;
     if (!stream_feed(g, call) || call->awaited)
         return call->state != CALL_QUEUED;
+    tray_load(g, call);
+    if (call->awaited)
+        return false;
     call_stop_clock(call);
     call_leave_turn(g, call, CALL_RUNNING);
     call_await(call, link_post(&g->link, &call->request, call->payload, call->payload_spans));
@@ -218,10 +221,12 @@ void calls_feed(gpula *g)
 
 static void operation_answered(gpula *g, struct call *call, const struct answer *answer)
 {
+    struct answer unloaded = tray_unload(g, call, answer);
+
     call->state = CALL_DRAINING;
     call->report = answer->reply.report;
     call->transfer_count = call->transfers_posted = 0;
-    if (call->report.status >= 0 && !results_accept(call, answer, &call->failure) &&
+    if (call->report.status >= 0 && !results_accept(call, &unloaded, &call->failure) &&
         call->transfer_count) {
         call->state = CALL_FETCHING;
         TAILQ_INSERT_TAIL(&g->calls.fetching, call, turn);
@@ -237,7 +242,8 @@ void call_answered(gpula *g, const struct exchange *exchange, const struct answe
         operation_answered(g, call, answer);
     } else if (report->status) {
         buffer_refused(g, exchange->buffer);
-        call_abandon(g, call, report->status, report->message);
+        if (!g->tray.buffer || exchange->buffer != g->tray.buffer->id) /* no call needs the tray */
+            call_abandon(g, call, report->status, report->message);
     }
     if (exchange->piece.transfer)
         stream_answered(g, exchange, answer);

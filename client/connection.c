@@ -88,6 +88,7 @@ void connection_drop(gpula *g, int status, const char *cause)
     for (struct buffer *b = LIST_FIRST(&g->buffers); b; b = LIST_NEXT(b, entry))
         b->registered = false;
     ring_clear(g);
+    tray_clear(g);
     calls_fail(g, &error);
     poller_ring(&g->poller, g->calls.unannounced);
 }

@@ -6,6 +6,7 @@
 #include "client/buffer.h"
 #include "client/dial.h"
 #include "client/stream.h"
+#include "client/tray.h"
 
 /* Behind gpula_fd, and made when that is first called. */
 struct poller {
@@ -30,6 +31,7 @@ struct gpula {
     LIST_HEAD(, buffer) buffers;
     uint64_t last_buffer;
     struct ring ring;
+    struct tray tray;
 };
 
 /* Every public function starts with this, which settles a fork. False if g is NULL. */

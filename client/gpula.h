@@ -193,6 +193,10 @@ int gpula_iamax(gpula *g, const gpula_array *a, gpula_array *out, const gpula_op
 int gpula_trace(gpula *g, const gpula_array *a, gpula_array *out, const gpula_options *options,
                 gpula_report *report);
 
+/* Rounds to the type of `out`, or to options->result_type. */
+int gpula_cast(gpula *g, const gpula_array *a, gpula_array *out, const gpula_options *options,
+               gpula_report *report);
+
 /* A sparse matrix comes back as sorted CSR with 32-bit indices from 0, or dense if asked. */
 int gpula_put(gpula *g, const gpula_array *a, gpula_array *resident, const gpula_options *options);
 int gpula_get(gpula *g, const gpula_array *resident, gpula_array *a);

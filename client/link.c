@@ -4,14 +4,15 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 
 #define LEAST_INBOX (64 * KIB)
 
-/* Waking from sleep costs as much as a small solve, but spinning pays only with cores to spare. */
-#define SPIN_SECONDS 300e-6
+/* Waking from sleep can cost 100 us, but spinning pays only with cores to spare. */
+#define SPIN_SECONDS 2.5e-3
 #define SPIN_CORES 8
 
 void link_init(struct link *link)
@@ -174,7 +175,8 @@ void link_wait(struct link *link)
 
     /* Unlike recv, poll takes no lock that the daemon needs in order to write. */
     while (link->spins && !ready && now_seconds() < spin_until)
-        ready = poll(&watched, 1, 0);
+        if (!(ready = poll(&watched, 1, 0)))
+            sched_yield();
     if (!ready)
         ready = poll(&watched, 1, -1);
     if (ready < 0 && errno != EINTR)

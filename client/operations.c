@@ -46,6 +46,12 @@ int gpula_gemm(gpula *g, double alpha, const gpula_array *a, const gpula_array *
     return gpula_call(g, &request);
 }
 
+int gpula_cast(gpula *g, const gpula_array *a, gpula_array *out, const gpula_options *options,
+               gpula_report *report)
+{
+    return gpula_call(g, &(gpula_request){ GPULA_OP_CAST, { a }, { out }, options, report, NULL });
+}
+
 int gpula_put(gpula *g, const gpula_array *a, gpula_array *resident, const gpula_options *options)
 {
     return gpula_call(g, &(gpula_request){ GPULA_OP_PUT, { a }, { resident }, .options = options });

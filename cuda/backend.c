@@ -9,10 +9,10 @@ extern const struct la_backend gpula_backend;
 cudaDataType cuda_type(gpula_type type)
 {
     static const cudaDataType types[] = {
-        [GPULA_F64] = CUDA_R_64F,
-        [GPULA_F32] = CUDA_R_32F,
-        [GPULA_C128] = CUDA_C_64F,
-        [GPULA_C64] = CUDA_C_32F,
+        [GPULA_F64] = CUDA_R_64F,        [GPULA_F32] = CUDA_R_32F,
+        [GPULA_C128] = CUDA_C_64F,       [GPULA_C64] = CUDA_C_32F,
+        [GPULA_F16] = CUDA_R_16F,        [GPULA_BF16] = CUDA_R_16BF,
+        [GPULA_F8E4M3] = CUDA_R_8F_E4M3, [GPULA_F8E5M2] = CUDA_R_8F_E5M2,
     };
 
     return types[type];
@@ -108,6 +108,7 @@ static int cuda_open(int ordinal, struct la_device **opened, struct error *error
     device->base.memory_limit = properties.totalGlobalMem;
     snprintf(device->base.model, sizeof device->base.model, "%.63s", properties.name);
     note_versions(&device->base);
+    device->base.fast_doubles = properties.major == 9;
     device->ordinal = ordinal;
     device->multiprocessors = properties.multiProcessorCount;
     device->overlaps_launches = properties.major >= 9;
@@ -158,20 +159,24 @@ static void cuda_queue_free(struct la_queue *base)
     cudaFree(q->tickets);
     cudaFree(q->partials);
     cudaFreeHost(q->notices);
-    if (q->stream)
-        cudaStreamDestroy(q->stream);
+    for (int lane = 0; lane < LA_LANES && q->lanes[lane]; lane++)
+        cudaStreamDestroy(q->lanes[lane]);
     free(q);
 }
 
-static bool make_stream(struct cuda_queue *q, bool urgent)
+static bool make_streams(struct cuda_queue *q, bool urgent)
 {
     int lowest = 0, highest = 0;
 
-    return CUDA_OK(q, cudaSetDevice(q->device->ordinal)) &&
-           CUDA_OK(q, cudaDeviceGetStreamPriorityRange(&lowest, &highest)) &&
-           CUDA_OK(q, cudaStreamCreateWithPriority(&q->stream, cudaStreamNonBlocking,
-                                                   urgent ? highest : lowest)) &&
-           CUDA_OK(q, cudaEventCreateWithFlags(&q->events[0], cudaEventDisableTiming)) &&
+    if (!CUDA_OK(q, cudaSetDevice(q->device->ordinal)) ||
+        !CUDA_OK(q, cudaDeviceGetStreamPriorityRange(&lowest, &highest)))
+        return false;
+    for (int lane = 0; lane < LA_LANES; lane++)
+        if (!CUDA_OK(q, cudaStreamCreateWithPriority(&q->lanes[lane], cudaStreamNonBlocking,
+                                                     urgent ? highest : lowest)))
+            return false;
+    q->stream = q->lanes[LA_LANE_WORK];
+    return CUDA_OK(q, cudaEventCreateWithFlags(&q->events[0], cudaEventDisableTiming)) &&
            CUDA_OK(q, cudaEventCreateWithFlags(&q->events[1], cudaEventDisableTiming));
 }
 
@@ -210,7 +215,7 @@ static int cuda_queue_new(struct la_device *device, bool urgent, struct la_queue
     q->base.backend = &gpula_backend;
     q->base.device = device;
     q->device = (struct cuda_device *)device;
-    if (!make_stream(q, urgent) || !make_handles(q) || !make_buffers(q)) {
+    if (!make_streams(q, urgent) || !make_handles(q) || !make_buffers(q)) {
         *error = q->base.error;
         cuda_queue_free(&q->base);
         return error->status;
@@ -250,14 +255,18 @@ static void cuda_copy(struct la_queue *base, void *to, size_t to_pitch, const vo
 {
     struct cuda_queue *q = cuda_queue(base);
 
+    if (to_pitch == width && from_pitch == width) {
+        width *= lines;
+        lines = 1;
+    }
     if (lines > 1 && MAX(to_pitch, from_pitch) <= INT32_MAX) { /* the largest pitch it takes */
         CUDA_OK(q, cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, lines,
-                                     cudaMemcpyDefault, q->stream));
+                                     cudaMemcpyDefault, q->lanes[base->lane]));
         return;
     }
     for (size_t i = 0; i < lines; i++)
         CUDA_OK(q, cudaMemcpyAsync((char *)to + i * to_pitch, (const char *)from + i * from_pitch,
-                                   width, cudaMemcpyDefault, q->stream));
+                                   width, cudaMemcpyDefault, q->lanes[base->lane]));
 }
 
 static void cuda_wait(struct la_queue *base)
@@ -265,6 +274,14 @@ static void cuda_wait(struct la_queue *base)
     struct cuda_queue *q = cuda_queue(base);
 
     CUDA_OK(q, cudaStreamSynchronize(q->stream));
+}
+
+static void cuda_follow(struct la_queue *base, enum la_lane later, enum la_lane earlier)
+{
+    struct cuda_queue *q = cuda_queue(base);
+
+    CUDA_OK(q, cudaEventRecord(q->events[0], q->lanes[earlier]));
+    CUDA_OK(q, cudaStreamWaitEvent(q->lanes[later], q->events[0], 0));
 }
 
 const struct la_backend gpula_backend = {
@@ -281,6 +298,7 @@ const struct la_backend gpula_backend = {
     .zero = cuda_zero,
     .copy = cuda_copy,
     .wait = cuda_wait,
+    .follow = cuda_follow,
     .step = cuda_step,
     .product = cuda_product,
     .plan_product = cuda_plan_product,
@@ -289,6 +307,8 @@ const struct la_backend gpula_backend = {
     .sort = cuda_sort,
     .gemm = cuda_gemm,
     .trsm = cuda_trsm,
+    .tensor_gemm = cuda_tensor_gemm,
+    .factorise_small = cuda_factorise_small,
     .getrf = cuda_getrf,
     .potrf = cuda_potrf,
 };

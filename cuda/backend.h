@@ -35,6 +35,7 @@ struct cuda_queue {
     struct la_queue base;
     struct cuda_device *device;
     cudaStream_t stream;
+    cudaStream_t lanes[LA_LANES]; /* the first is `stream` */
     cublasHandle_t blas;
     cusparseHandle_t sparse;
     cusolverDnHandle_t solver;
@@ -66,6 +67,7 @@ bool cusolver_check(struct cuda_queue *q, cusolverStatus_t result, const char *c
 int cuda_error(struct error *error, cudaError_t result, const char *call);
 
 cudaDataType cuda_type(gpula_type type);
+cublasOperation_t cuda_operation(gpula_transpose op);
 
 /* steps.cu */
 void cuda_step(struct la_queue *q, const struct la_launch *launch);
@@ -91,6 +93,11 @@ void cuda_gemm(struct la_queue *q, const struct la_gemm *p);
 void cuda_trsm(struct la_queue *q, const struct la_trsm *p);
 void cuda_getrf(struct la_queue *q, const struct la_view *a, int32_t *pivots);
 void cuda_potrf(struct la_queue *q, const struct la_view *a, int32_t *failed_at);
+
+/* tensor_gemm.c and small.cu */
+bool cuda_tensor_gemm(struct la_queue *q, const struct la_gemm *p);
+bool cuda_factorise_small(struct la_queue *q, const struct la_factors *f);
+bool cuda_trsm_small(struct cuda_queue *q, const struct la_trsm *p);
 
 /* What a cuSOLVER routine asks for: fill in the sizes, then call the first function. */
 struct solver_work {

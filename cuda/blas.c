@@ -2,11 +2,10 @@
 #include "cuda/backend.h"
 #include "cuda/by_type.h"
 
-static const cublasOperation_t operations[] = {
-    [GPULA_AS_IS] = CUBLAS_OP_N,
-    [GPULA_TRANSPOSE] = CUBLAS_OP_T,
-    [GPULA_ADJOINT] = CUBLAS_OP_C,
-};
+cublasOperation_t cuda_operation(gpula_transpose op)
+{
+    return op == GPULA_AS_IS ? CUBLAS_OP_N : op == GPULA_TRANSPOSE ? CUBLAS_OP_T : CUBLAS_OP_C;
+}
 
 void cuda_gemm(struct la_queue *base, const struct la_gemm *p)
 {
@@ -16,13 +15,16 @@ void cuda_gemm(struct la_queue *base, const struct la_gemm *p)
     const void *alpha = &scalars[0], *beta = &scalars[1];
     const struct la_blas_matrix *a = &p->a, *b = &p->b, *c = &p->c;
 
-    if (p->batch == 1)
-        CUBLAS(q, p->type, gemm_64, operations[a->op], operations[b->op], p->m, p->n, p->k, alpha,
-               a->values, a->ld, b->values, b->ld, beta, c->values, c->ld);
+    if (p->batch == 1 && p->n == 1 && b->op == GPULA_AS_IS)
+        CUBLAS(q, p->type, gemv_64, cuda_operation(a->op), a->op ? p->k : p->m, a->op ? p->m : p->k,
+               alpha, a->values, a->ld, b->values, 1, beta, c->values, 1);
+    else if (p->batch == 1)
+        CUBLAS(q, p->type, gemm_64, cuda_operation(a->op), cuda_operation(b->op), p->m, p->n, p->k,
+               alpha, a->values, a->ld, b->values, b->ld, beta, c->values, c->ld);
     else
-        CUBLAS(q, p->type, gemmStridedBatched_64, operations[a->op], operations[b->op], p->m, p->n,
-               p->k, alpha, a->values, a->ld, a->member_step, b->values, b->ld, b->member_step,
-               beta, c->values, c->ld, c->member_step, p->batch);
+        CUBLAS(q, p->type, gemmStridedBatched_64, cuda_operation(a->op), cuda_operation(b->op),
+               p->m, p->n, p->k, alpha, a->values, a->ld, a->member_step, b->values, b->ld,
+               b->member_step, beta, c->values, c->ld, c->member_step, p->batch);
 }
 
 static void *pointers_to(struct cuda_queue *q, const struct la_trsm *p,
@@ -41,8 +43,10 @@ void cuda_trsm(struct la_queue *base, const struct la_trsm *p)
         p->triangle == LA_UPPER ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER;
     cublasDiagType_t diagonal =
         p->triangle == LA_UNIT_LOWER ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
-    cublasOperation_t op = operations[p->a.op];
+    cublasOperation_t op = cuda_operation(p->a.op);
 
+    if (cuda_trsm_small(q, p))
+        return;
     if (p->batch > 1) {
         struct la_memory mark = base->scratch;
         void *a = pointers_to(q, p, &p->a), *b = pointers_to(q, p, &p->b);

@@ -16,6 +16,7 @@ struct la_device {
     const struct la_backend *backend;
     char model[64];
     char driver[32], libraries[96]; /* with their versions, for people to read */
+    bool fast_doubles;   /* large products are quicker in f64 than in f32 */
     size_t memory_limit; /* allocations past it are refused; may be lowered before first use */
     size_t memory_used;  /* read it with la_memory_used */
 };
@@ -26,11 +27,15 @@ struct la_memory {
     size_t bytes;
 };
 
+/* Copies on the second and third lane run beside the work on the first. */
+enum la_lane { LA_LANE_WORK, LA_LANE_UP, LA_LANE_DOWN, LA_LANES };
+
 /* For one thread at a time. */
 struct la_queue {
     const struct la_backend *backend;
     struct la_device *device;
     struct error error;
+    enum la_lane lane;          /* for copies */
     struct la_memory scratch;   /* released when the call ends */
     struct la_memory workspace; /* see la_workspace */
     double *mailbox;            /* LA_MAILBOX_SIZE numbers in host memory that steps can write */
@@ -49,6 +54,7 @@ struct la_loop;
 struct la_csr;
 struct la_gemm; /* blas.h */
 struct la_trsm;
+struct la_factors; /* factors.h */
 struct la_view;
 
 struct la_backend {
@@ -83,6 +89,10 @@ struct la_backend {
     /* The one call, besides release, that still acts after a failure. */
     void (*wait)(struct la_queue *q);
 
+    /* Optional. What goes on one lane from now on waits for what is on another so far. `wait` is
+     * for the first lane only, so that must follow the others in the end. */
+    void (*follow)(struct la_queue *q, enum la_lane later, enum la_lane earlier);
+
     /* ---- Steps ---- */
 
     void (*step)(struct la_queue *q, const struct la_launch *launch);
@@ -107,6 +117,11 @@ struct la_backend {
 
     void (*gemm)(struct la_queue *q, const struct la_gemm *p);
     void (*trsm)(struct la_queue *q, const struct la_trsm *p);
+
+    /* Optional; each returns whether it took the work. The first multiplies narrow types, and
+     * floats as TF32, with sums in f32. The second fills in all of lu but the pivot review. */
+    bool (*tensor_gemm)(struct la_queue *q, const struct la_gemm *p);
+    bool (*factorise_small)(struct la_queue *q, const struct la_factors *f);
 
     /* In place on each member of a packed column-major view. Pivots count from 1. */
     void (*getrf)(struct la_queue *q, const struct la_view *a, int32_t *pivots);

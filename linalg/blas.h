@@ -8,6 +8,7 @@
 /* Column-major, as BLAS has it. */
 struct la_blas_matrix {
     void *values;
+    gpula_type type;
     gpula_transpose op;
     int64_t ld, member_step;
 };
@@ -35,6 +36,10 @@ static const struct la_number LA_ZERO = { 0, 0 }, LA_ONE = { 1, 0 };
 /* With beta 0, c is not read. */
 void la_gemm(struct la_queue *q, struct la_number alpha, struct la_view a, struct la_view b,
              struct la_number beta, struct la_view c);
+
+/* The same on tensor cores, if they take it: see tensor_gemm in backend.h. */
+bool la_tensor_gemm(struct la_queue *q, struct la_number alpha, struct la_view a, struct la_view b,
+                    struct la_number beta, struct la_view c);
 
 /* Both a and b are column-major. */
 void la_trsm(struct la_queue *q, struct la_view a, enum la_triangle triangle, gpula_transpose op,

@@ -55,6 +55,34 @@ struct la_view la_packed(struct la_queue *q, struct la_view a, gpula_type type, 
     return la_scratch_copy(q, a, type, format);
 }
 
+static bool takes_narrowing(struct la_view v, bool flat)
+{
+    return flat && (v.type == GPULA_F64 || v.type == GPULA_F32) && (uintptr_t)v.values % 16 == 0;
+}
+
+/* A narrow view is a whole array. Whatever else is needed happens on a wide copy in its order. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static void assign_narrow(struct la_queue *q, struct la_view to, struct la_view from, bool flat)
+{
+    struct la_memory mark = q->scratch;
+    bool unpacking = type_is_narrow(from.type);
+    struct la_view narrow = unpacking ? from : to, other = unpacking ? to : from, wide = other;
+    struct narrowing v = { narrow_of(narrow.type), view_count(narrow), .narrow = narrow.values };
+
+    if (!takes_narrowing(other, flat))
+        wide = la_scratch_matrix(q, unpacking || from.type == GPULA_F32 ? GPULA_F32 : GPULA_F64,
+                                 view_order(narrow), narrow.rows, narrow.cols, narrow.batch);
+    v.wide = wide.values;
+    if (unpacking)
+        narrow_unpack(la_each(q, wide.type, CEIL_DIV(v.count, NARROW_GROUP)), &v);
+    if (wide.values != other.values)
+        la_assign(q, unpacking ? to : wide, unpacking ? wide : from);
+    if (!unpacking)
+        narrow_pack(la_each(q, wide.type, CEIL_DIV(v.count, NARROW_GROUP)), &v);
+    la_scratch_rewind(q, mark);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
 void la_assign(struct la_queue *q, struct la_view to, struct la_view from)
 {
     bool flat =
@@ -70,6 +98,8 @@ void la_assign(struct la_queue *q, struct la_view to, struct la_view from)
     else if (type_is_integer(to.type))
         la_fail(q, GPULA_EUNSUPPORTED,
                 "integer arrays can be stored, but not converted or reordered");
+    else if (type_is_narrow(to.type) || type_is_narrow(from.type))
+        assign_narrow(q, to, from, flat);
     else if (to.type == from.type)
         array_copy(q, to, &(struct source){ from });
     else

@@ -21,6 +21,7 @@ const struct la_operation *const la_operations[OP_COUNT] = {
     [GPULA_OP_PUT] = &la_put,
     [GPULA_OP_GET] = &la_put,
     [GPULA_OP_MATMUL] = &la_matmul,
+    [GPULA_OP_CAST] = &la_cast,
     [GPULA_OP_SOLVE] = &la_solve,
     [GPULA_OP_SOLVER] = &la_make_solver,
 };
@@ -32,9 +33,15 @@ static struct la_number read_scalar(struct la_queue *q, const gpula_array *a)
         c64 c64;
         int64_t i64;
         int32_t i32;
+        uint16_t narrow;
     } value = { 0 };
 
     la_read(q, &value, a->values, type_size(a->type));
+    if (type_is_narrow(a->type)) {
+        struct narrow format = narrow_of(a->type);
+
+        return (struct la_number){ narrow_decode(&format, narrow_load(&format, &value, 0)), 0 };
+    }
     if (type_is_integer(a->type))
         return (struct la_number){ (double)(a->type == GPULA_I32 ? value.i32 : value.i64), 0 };
     if (type_is_single(a->type))
@@ -62,12 +69,8 @@ static bool bring_inputs(struct la_task *task)
     for (int i = 0; i < GPULA_MAX_INPUTS; i++) {
         struct la_array *resident = task->call->in[i].resident;
 
-        if (!plan->in[i])
+        if (!plan->in[i] || signature->in[i].flags & SCALAR)
             continue;
-        if (signature->in[i].flags & SCALAR) {
-            task->scalars[i] = read_scalar(q, plan->in[i]);
-            continue;
-        }
         if (resident && resident->solver && plan->type) {
             task->solver = i == 0 ? resident->solver : task->solver;
             resident = resident->solver->matrix;
@@ -126,6 +129,13 @@ static void run(struct la_task *task, const struct la_operation *operation)
     if (operation->moves_own_data) {
         operation->run(task);
         lap(task, &report->transfer_seconds);
+        return;
+    }
+    for (int i = 0; i < GPULA_MAX_INPUTS; i++)
+        if (task->plan->in[i] && signatures[task->call->op].in[i].flags & SCALAR)
+            task->scalars[i] = read_scalar(task->q, task->plan->in[i]);
+    if (operation->run_in_place && operation->run_in_place(task)) {
+        lap(task, &report->solve_seconds);
         return;
     }
     if (bring_inputs(task))

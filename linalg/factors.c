@@ -47,7 +47,7 @@ static void choose_method(struct la_queue *q, struct la_factors *f, gpula_method
     if (asked == GPULA_METHOD_LU || (!asked && f->a.batch > 1))
         return;
     is = structure_of(q, f->a);
-    f->triangle = is.upper ? LA_UPPER : LA_LOWER;
+
     if (!asked && (is.lower || is.upper))
         f->method = GPULA_METHOD_TRIANGULAR;
     else if (!asked && is.hermitian && is.positive_diagonal)
@@ -61,6 +61,10 @@ static void choose_method(struct la_queue *q, struct la_factors *f, gpula_method
     else if (asked && asked != GPULA_METHOD_CHOLESKY && asked != GPULA_METHOD_TRIANGULAR)
         la_fail(q, GPULA_EUNSUPPORTED,
                 "a is dense, so the method must be lu, cholesky or triangular");
+    if (f->method == GPULA_METHOD_TRIANGULAR && is.upper)
+        f->upper = (struct la_triangular){ f->packed, .triangle = LA_UPPER };
+    else if (f->method == GPULA_METHOD_TRIANGULAR)
+        f->lower = (struct la_triangular){ f->packed, .triangle = LA_LOWER };
 }
 
 static struct la_range each_line(struct la_queue *q, const struct la_factors *f)
@@ -69,11 +73,10 @@ static struct la_range each_line(struct la_queue *q, const struct la_factors *f)
 }
 
 /* Sets R for lu, and refuses what is not finite. */
-static void size_rows(struct la_queue *q, const struct la_factors *f)
+static void choose_row_scales(struct la_queue *q, const struct la_factors *f)
 {
     const double *largest;
 
-    column_sizes(q, view_transposed(f->a), &(struct weighting){ 0 }, f->row_sizes);
     scales_choose(each_line(q, f), &(struct scale_choice){ f->row_sizes, f->row_scales });
     largest = la_totals(q);
     if (largest && !is_finite(*largest))
@@ -96,28 +99,58 @@ static void equilibrate(struct la_queue *q, const struct la_factors *f)
     factors_scale(q, f->packed, &(struct scaling){ a, f->row_scales, f->col_scales });
 }
 
-static void eliminate(struct la_queue *q, struct la_factors *f, struct la_memory *memory)
+static void allocate_pivots(struct la_queue *q, struct la_factors *f, struct la_memory *memory)
 {
-    size_t lines = (size_t)(f->a.rows * f->a.batch);
-    struct pivot_review review = { .small = sqrt(type_epsilon(f->a.type)) };
+    size_t bytes = (size_t)(f->a.rows * f->a.batch) * sizeof(int32_t);
+
+    f->pivots = la_alloc(q, memory, bytes);
+    f->sources = la_alloc(q, memory, bytes);
+    f->targets = la_alloc(q, memory, bytes);
+}
+
+static void review_pivots(struct la_queue *q, struct la_factors *f, int32_t *failed_at)
+{
+    double small = sqrt(type_epsilon(f->a.type));
+
+    if (f->method == GPULA_METHOD_LU) {
+        f->lower = (struct la_triangular){ f->packed, .triangle = LA_UNIT_LOWER };
+        f->upper = (struct la_triangular){ f->packed, .triangle = LA_UPPER };
+    } else if (f->method == GPULA_METHOD_CHOLESKY) {
+        f->lower = (struct la_triangular){ f->packed, .triangle = LA_LOWER };
+        small = sqrt(small);
+    }
+    pivots_review(q, view_diagonal(f->packed), &(struct pivot_review){ small, failed_at },
+                  f->pivot_review);
+}
+
+static void eliminate(struct la_queue *q, struct la_factors *f)
+{
+    int32_t *failed_at = NULL;
 
     equilibrate(q, f);
     if (f->method == GPULA_METHOD_LU) {
-        f->pivots = la_alloc(q, memory, 3 * lines * sizeof(int32_t));
-        if (f->pivots && lines) {
-            f->sources = f->pivots + lines;
-            f->targets = f->sources + lines;
+        if (!la_status(q) && f->a.rows)
             q->backend->getrf(q, &f->packed, f->pivots);
-        }
         swaps_trace(each_line(q, f),
                     &(struct swaps){ f->a.rows, f->pivots, f->sources, f->targets });
     } else if (f->method == GPULA_METHOD_CHOLESKY) {
-        review.small = sqrt(review.small);
-        review.failed_at = la_scratch(q, f->a.batch, sizeof *review.failed_at);
-        if (review.failed_at && lines)
-            q->backend->potrf(q, &f->packed, review.failed_at);
+        failed_at = la_scratch(q, f->a.batch, sizeof *failed_at);
+        if (failed_at && f->a.rows)
+            q->backend->potrf(q, &f->packed, failed_at);
     }
-    pivots_review(q, view_diagonal(f->packed), &review, f->pivot_review);
+    review_pivots(q, f, failed_at);
+}
+
+/* Many tiny matrices would spend their time going to and from memory between the steps. */
+static bool eliminate_at_once(struct la_queue *q, struct la_factors *f, gpula_method asked)
+{
+    if ((asked && asked != GPULA_METHOD_LU) || la_status(q) || !q->backend->factorise_small ||
+        !q->backend->factorise_small(q, f))
+        return false;
+    f->method = GPULA_METHOD_LU;
+    review_pivots(q, f, NULL);
+    choose_row_scales(q, f);
+    return true;
 }
 
 void la_factorise(struct la_queue *q, struct la_view a, gpula_method method,
@@ -136,37 +169,53 @@ void la_factorise(struct la_queue *q, struct la_view a, gpula_method method,
         .col_scales = la_alloc(q, memory, lines * sizeof(double)),
         .pivot_review = la_alloc(q, memory, (size_t)a.batch * PIVOTS_TOTALS * sizeof(double)),
     };
-    size_rows(q, f);
+    allocate_pivots(q, f, memory);
+    if (eliminate_at_once(q, f, method))
+        return;
+    column_sizes(q, view_transposed(a), &(struct weighting){ 0 }, f->row_sizes);
+    choose_row_scales(q, f);
     choose_method(q, f, method);
-    eliminate(q, f, memory);
+    eliminate(q, f);
     if (method || f->method != GPULA_METHOD_CHOLESKY || la_status(q) ||
         la_read(q, &failure, f->pivot_review + PIVOTS_FIRST_ZERO, sizeof failure) ||
         first_position(failure) < 0)
         return;
     f->method = GPULA_METHOD_LU; /* it only looked positive definite */
-    size_rows(q, f);
-    eliminate(q, f, memory);
+    choose_row_scales(q, f);
+    eliminate(q, f);
+}
+
+void la_factors_tune(struct la_queue *q, struct la_factors *f, struct la_memory *memory)
+{
+    double condition = INFINITY;
+
+    la_read(q, &condition, f->conditions, sizeof condition);
+    if (!(condition * type_epsilon(f->a.type) < 1e-5))
+        return;
+    la_triangular_invert_blocks(q, &f->lower, memory);
+    la_triangular_invert_blocks(q, &f->upper, memory);
 }
 
 void la_factors_substitute(struct la_queue *q, const struct la_factors *f, gpula_transpose op,
                            struct la_view y)
 {
-    if (f->method == GPULA_METHOD_TRIANGULAR) {
-        la_trsm(q, f->packed, f->triangle, op, y);
-    } else if (f->method == GPULA_METHOD_LU) {
-        la_trsm(q, f->packed, op == GPULA_AS_IS ? LA_UNIT_LOWER : LA_UPPER, op, y);
-        la_trsm(q, f->packed, op == GPULA_AS_IS ? LA_UPPER : LA_UNIT_LOWER, op, y);
-    } else {
-        /* A Hermitian matrix is its own adjoint, and its transpose is its conjugate. */
-        bool conjugate = op == GPULA_TRANSPOSE && type_is_complex(y.type);
+    const struct la_triangular *in_turn[] = { op ? &f->upper : &f->lower,
+                                              op ? &f->lower : &f->upper };
+    /* A Hermitian matrix is its own adjoint, and its transpose is its conjugate. */
+    bool conjugate = op == GPULA_TRANSPOSE && type_is_complex(y.type);
 
-        if (conjugate)
-            la_assign(q, y, view_conjugated(y));
-        la_trsm(q, f->packed, LA_LOWER, GPULA_AS_IS, y);
-        la_trsm(q, f->packed, LA_LOWER, GPULA_ADJOINT, y);
-        if (conjugate)
-            la_assign(q, y, view_conjugated(y));
+    if (f->method != GPULA_METHOD_CHOLESKY) {
+        for (size_t i = 0; i < ARRAY_LEN(in_turn); i++)
+            if (in_turn[i]->t.values)
+                la_triangular_solve(q, in_turn[i], op, y);
+        return;
     }
+    if (conjugate)
+        la_assign(q, y, view_conjugated(y));
+    la_triangular_solve(q, &f->lower, GPULA_AS_IS, y);
+    la_triangular_solve(q, &f->lower, GPULA_ADJOINT, y);
+    if (conjugate)
+        la_assign(q, y, view_conjugated(y));
 }
 
 void la_factors_solve(struct la_queue *q, const struct la_factors *f, gpula_transpose op,
@@ -174,8 +223,9 @@ void la_factors_solve(struct la_queue *q, const struct la_factors *f, gpula_tran
 {
     struct la_memory mark = q->scratch;
     struct la_view y = la_scratch_matrix(q, x.type, GPULA_COL_MAJOR, x.rows, x.cols, x.batch);
+    bool pivoted = f->method == GPULA_METHOD_LU;
     int64_t stride = f->a.batch > 1 ? f->a.rows : 0;
-    struct reordering in = { b, .order = f->sources, .from_scales = f->row_scales,
+    struct reordering in = { b, .order = pivoted ? f->sources : NULL, .from_scales = f->row_scales,
                              .stride = stride };
     struct reordering out = { y, .to_scales = f->col_scales, .pivot_review = f->pivot_review,
                               .stride = stride };
@@ -183,7 +233,7 @@ void la_factors_solve(struct la_queue *q, const struct la_factors *f, gpula_tran
     if (op != GPULA_AS_IS) {
         in.order = NULL;
         in.from_scales = f->col_scales;
-        out.order = f->targets;
+        out.order = pivoted ? f->targets : NULL;
         out.to_scales = f->row_scales;
     }
     if (add)

@@ -7,15 +7,16 @@
 #ifndef LINALG_FACTORS_H
 #define LINALG_FACTORS_H
 
-#include "linalg/blas.h"
 #include "linalg/steps.h"
+#include "linalg/triangle.h"
 
 struct la_factors {
     gpula_method method;
-    enum la_triangle triangle;     /* of a triangular matrix */
-    struct la_view a;              /* not owned */
-    struct la_view packed;         /* the factors, column-major, as LAPACK leaves them */
-    double *row_sizes, *col_sizes; /* SIZE_TOTALS of A's rows, and of the columns of R A */
+
+    struct la_view a;                  /* not owned */
+    struct la_view packed;             /* the factors, column-major, as LAPACK leaves them */
+    struct la_triangular lower, upper; /* in `packed`; one of them may have no values */
+    double *row_sizes, *col_sizes;     /* SIZE_TOTALS of A's rows, and of the columns of R A */
     double *row_scales, *col_scales;
     int32_t *pivots;            /* lu: the row, from 1, that each row was swapped with */
     int32_t *sources, *targets; /* lu: P, as in struct swaps */
@@ -27,6 +28,9 @@ struct la_factors {
  * queue if `a` holds a NaN or Inf, or lacks the structure that a named method needs. */
 void la_factorise(struct la_queue *q, struct la_view a, gpula_method method,
                   struct la_memory *memory, struct la_factors *f);
+
+/* Makes later solves with a few right-hand sides quicker, if f->conditions allow. */
+void la_factors_tune(struct la_queue *q, struct la_factors *f, struct la_memory *memory);
 
 /* x = inv(op(A)) b, or with `add`, x += that. A member whose factorisation failed gets NaN. */
 void la_factors_solve(struct la_queue *q, const struct la_factors *f, gpula_transpose op,

@@ -40,12 +40,16 @@ struct la_operation {
     int (*plan)(struct la_plan *plan);
     void (*run)(struct la_task *task);
     bool moves_own_data; /* the run uses the call's operands as they are */
+
+    /* Optional, and tried first: does the whole call on its operands where they are, if it can. */
+    bool (*run_in_place)(struct la_task *task);
 };
 
 extern const struct la_operation la_put, la_reserve, la_write, la_read_piece, la_matmul, la_solve,
     la_make_solver;
 extern const struct la_operation la_add, la_scale, la_transpose, la_adjoint, la_remap;
 extern const struct la_operation la_dot, la_norm, la_sum, la_min, la_max, la_iamax, la_trace;
+extern const struct la_operation la_cast;
 extern const struct la_operation *const la_operations[OP_COUNT];
 
 int la_plan(const struct la_call *call, struct la_plan *plan, struct error *error);
@@ -84,6 +88,9 @@ int64_t la_plan_batch(struct la_plan *plan);
 
 /* Sets the cost of work that does little more than read its inputs. */
 void la_plan_one_pass(struct la_plan *plan);
+
+/* The one that the options or the first output ask for. */
+gpula_type la_plan_result_type(const struct la_plan *plan, gpula_type by_default);
 
 int la_plan_square(struct la_plan *plan, const gpula_array *a);
 int la_plan_same_shape(struct la_plan *plan, const gpula_array *a, const char *what,

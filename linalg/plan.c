@@ -12,7 +12,8 @@ static gpula_type common_type(const struct la_plan *plan, const struct signature
         if (!plan->in[i])
             continue;
         is_complex |= type_is_complex(plan->in[i]->type);
-        is_single &= type_is_single(plan->in[i]->type) || signature->in[i].flags & SCALAR;
+        is_single &= type_is_single(plan->in[i]->type) || type_is_narrow(plan->in[i]->type) ||
+                     signature->in[i].flags & SCALAR;
     }
     if (is_complex)
         return is_single ? GPULA_C64 : GPULA_C128;
@@ -97,6 +98,13 @@ int64_t la_plan_batch(struct la_plan *plan)
         batch = MAX(batch, members);
     }
     return batch;
+}
+
+gpula_type la_plan_result_type(const struct la_plan *plan, gpula_type by_default)
+{
+    if (plan->options->result_type)
+        return plan->options->result_type;
+    return plan->wanted[0]->type ? plan->wanted[0]->type : by_default;
 }
 
 int la_plan_square(struct la_plan *plan, const gpula_array *a)

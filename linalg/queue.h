@@ -19,6 +19,11 @@ static inline int la_interrupted(const struct la_queue *q)
     return q->interrupted ? q->interrupted(q->context) : 0;
 }
 
+static inline size_t la_memory_left(const struct la_queue *q)
+{
+    return q->device->memory_limit - MIN(q->device->memory_limit, la_memory_used(q->device));
+}
+
 /* The memory is not initialised. NULL after a failure. */
 void *la_alloc(struct la_queue *q, struct la_memory *memory, size_t bytes);
 void la_release(struct la_queue *q, struct la_memory *memory);

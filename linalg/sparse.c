@@ -82,13 +82,19 @@ int la_sparse_require_finite(struct la_queue *q, const struct la_array *a, const
 
 void la_sparse_expand(struct la_queue *q, const struct la_csr *a, struct la_view dense)
 {
-    la_fill(q, dense, LA_ZERO);
-    sparse_expand(la_each(q, a->type, a->rows), &(struct expansion){ *a, dense });
+    struct la_view own = dense;
+
+    if (own.type != a->type)
+        own = la_scratch_matrix(q, a->type, view_order(dense), dense.rows, dense.cols, 1);
+    la_fill(q, own, LA_ZERO);
+    sparse_expand(la_each(q, a->type, a->rows), &(struct expansion){ *a, own });
+    if (own.values != dense.values)
+        la_assign(q, dense, own);
 }
 
 static void multiply_by_columns(struct la_queue *q, const struct sparse_product *p)
 {
-    struct la_view b = la_packed(q, p->b, p->b.type, GPULA_COL_MAJOR);
+    struct la_view b = la_packed(q, p->b, p->a.type, GPULA_COL_MAJOR);
     struct sparse_product column = *p;
 
     for (int64_t k = 0; k < p->out.batch; k++) {
@@ -107,7 +113,7 @@ static void multiply_by_rows(struct la_queue *q, const struct sparse_product *p)
     struct sparse_product rows = *p;
     struct la_view out = p->out;
 
-    rows.b = la_packed(q, p->b, p->b.type, GPULA_ROW_MAJOR);
+    rows.b = la_packed(q, p->b, p->a.type, GPULA_ROW_MAJOR);
     if (!view_is_row_major(out))
         rows.out = la_scratch_matrix(q, out.type, GPULA_ROW_MAJOR, out.rows, out.cols, out.batch);
     sparse_times_matrix(q, rows.out, &rows);

@@ -178,6 +178,18 @@ static void profile(struct la_queue *q, struct la_array *a)
         q->backend->plan_product(q, &s->csr, &a->memory);
 }
 
+/* Products read a narrow matrix's values as f32; the narrow copy is what the client gets back. */
+static void keep_narrow_values(struct la_queue *q, struct la_array *a)
+{
+    gpula_array *shape = &a->shape;
+    struct la_view wide = view_vector(shape->values, GPULA_F32, shape->entries), narrow;
+
+    shape->values = la_alloc(q, &a->memory, (size_t)shape->entries * type_size(shape->type));
+    narrow = view_vector(shape->values, shape->type, shape->entries);
+    la_assign(q, narrow, wide);
+    la_assign(q, wide, narrow);
+}
+
 struct la_array *la_sparse_import(struct la_queue *q, const gpula_array *from, gpula_type type,
                                   bool conjugate, const char *what)
 {
@@ -197,6 +209,8 @@ struct la_array *la_sparse_import(struct la_queue *q, const gpula_array *from, g
     in.pattern.col_index = import_indices(&in, PART_COL_INDEX);
     if (from->format != GPULA_COO)
         check_offsets(&in);
+    if (type_is_narrow(type))
+        type = GPULA_F32;
     import_values(&in, type, conjugate);
 
     csr = &a->sparse.csr;
@@ -219,6 +233,8 @@ struct la_array *la_sparse_import(struct la_queue *q, const gpula_array *from, g
     a->shape.row_index = csr->offsets;
     a->shape.col_index = csr->columns;
     a->shape.values = csr->values;
+    if (type != a->shape.type)
+        keep_narrow_values(q, a);
     profile(q, a);
     return la_array_unless_failed(q, a);
 }

@@ -39,6 +39,11 @@ static inline bool view_is_row_major(struct la_view v)
     return v.cols > 1 && v.col_step == 1;
 }
 
+static inline gpula_format view_order(struct la_view v)
+{
+    return view_is_row_major(v) ? GPULA_ROW_MAJOR : GPULA_COL_MAJOR;
+}
+
 /* A batch of one has no member step, so that it serves every member of a larger batch. */
 static inline struct la_view view_packed(void *values, gpula_type type, gpula_format format,
                                          int64_t rows, int64_t cols, int64_t batch)
@@ -51,6 +56,18 @@ static inline struct la_view view_packed(void *values, gpula_type type, gpula_fo
     }
     if (batch > 1)
         v.member_step = rows * cols;
+    return v;
+}
+
+/* Of a checked dense array, gaps and all. */
+static inline struct la_view view_of_array(const gpula_array *a)
+{
+    struct la_view v = view_packed(a->values, a->type, a->format, a->rows, a->cols, a->batch);
+
+    v.row_step = a->format == GPULA_ROW_MAJOR && a->rows > 1 ? a->ld : 1;
+    v.col_step = a->format == GPULA_ROW_MAJOR ? 1 : a->ld;
+    if (a->batch > 1)
+        v.member_step = a->ld * (a->format == GPULA_ROW_MAJOR ? a->rows : a->cols);
     return v;
 }
 

@@ -34,6 +34,11 @@ static inline bool type_is_complex(gpula_type type)
     return type == GPULA_C128 || type == GPULA_C64;
 }
 
+static inline bool type_is_narrow(gpula_type type)
+{
+    return type >= GPULA_F16 && type <= GPULA_F8E5M2;
+}
+
 static inline bool type_is_integer(gpula_type type)
 {
     return type == GPULA_I32 || type == GPULA_I64;

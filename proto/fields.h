@@ -18,6 +18,8 @@ enum field_group {
     GROUP_TRANSPOSE_B = 1 << 1,
     GROUP_SOLVE = 1 << 2,
     GROUP_NORM = 1 << 3,
+    GROUP_PRECISION = 1 << 12,
+    GROUP_RESULT_TYPE = 1 << 13,
 };
 
 struct field {

@@ -28,7 +28,7 @@ static int option_check(const struct field *field, const gpula_options *options,
         return text_check((const char *)options + field->offset, field->size, field->name, error);
     number = field->kind == FIELD_REAL ? field_real(field, options)
                                        : (double)field_integer(field, options);
-    if (field->kind == FIELD_CHOICE && !name_of(field->choices, (int)number))
+    if (field->kind == FIELD_CHOICE && number != 0 && !name_of(field->choices, (int)number))
         return error_set(error, GPULA_EINVAL, "%g is not a valid %s", number, field->name);
     if (!isfinite(number) || number < 0)
         return error_set(error, GPULA_EINVAL, "%s is %g; it must be finite and not negative",

@@ -15,6 +15,7 @@ const struct name format_names[] = { GPULA_FORMATS(NAMED){ 0 } };
 const struct name symmetry_names[] = { GPULA_SYMMETRIES(NAMED){ 0 } };
 const struct name transpose_names[] = { GPULA_TRANSPOSES(NAMED){ 0 } };
 const struct name norm_order_names[] = { GPULA_NORM_ORDERS(NAMED){ 0 } };
+const struct name precision_names[] = { GPULA_PRECISIONS(NAMED){ 0 } };
 const struct name method_names[] = { GPULA_METHODS(NAMED){ 0 } };
 const struct name precond_names[] = { GPULA_PRECONDS(NAMED){ 0 } };
 const struct name op_names[] = { GPULA_OPS(NAMED){ 0 } };

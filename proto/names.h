@@ -11,7 +11,7 @@ struct name {
 
 extern const struct name norm_order_names[];
 extern const struct name status_names[], type_names[], format_names[], symmetry_names[],
-    transpose_names[], method_names[], precond_names[], op_names[], part_names[];
+    transpose_names[], precision_names[], method_names[], precond_names[], op_names[], part_names[];
 
 /* NULL if the list has no such value. */
 const char *name_of(const struct name *names, int value);

@@ -77,7 +77,11 @@ const struct signature signatures[OP_COUNT] = {
         .in = { { "a", MAY_BE_SPARSE }, { "b", 0 }, { "c", OPTIONAL },
                 { "alpha", SCALAR | OPTIONAL }, { "beta", SCALAR | OPTIONAL } },
         .out = { { "out", 0 } },
-        .groups = GROUP_TRANSPOSE_A | GROUP_TRANSPOSE_B },
+        .groups = GROUP_TRANSPOSE_A | GROUP_TRANSPOSE_B | GROUP_PRECISION | GROUP_RESULT_TYPE },
+    [GPULA_OP_CAST] = {
+        KIND_COMPUTE, .summary = "the same values in another type",
+        .in = { { "a", MAY_BE_SPARSE } }, .out = { { "out", MAY_BE_SPARSE } },
+        .groups = GROUP_RESULT_TYPE },
     [GPULA_OP_SOLVE] = {
         KIND_COMPUTE, .summary = "solve op(A) x = b and check the answer",
         .in = { { "a", MAY_BE_SPARSE }, { "b", 0 }, { "x0", OPTIONAL } },

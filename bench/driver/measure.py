@@ -43,11 +43,12 @@ class Case:
     inputs: Mapping[str, Array]
     outputs: Mapping[str, Array]
     device: str = "cpu"  # the daemon's first, which the peers use too
+    solver: bool = False  # a resident `a` is made a solver before the timing
 
     def job(self, place: Place, budget: Budget) -> str:
         """As bench/job.h describes it."""
         call = {"op": self.op, "options": self.options, "in": self.inputs, "out": self.outputs}
-        where = {"place": place, "device": self.device}
+        where = {"place": place, "device": self.device, "solver": self.solver}
         return json.dumps(call | where | asdict(budget), default=asdict)
 
     def poison(self) -> None:

@@ -63,7 +63,7 @@ def measure_calls(
 
     # NumPy has nothing to move.
     if place == "resident" or isinstance(library, Scipy):
-        inputs = [library.upload(array) for array in inputs]
+        inputs = problem.prepared(library, [library.upload(array) for array in inputs])
         runs = repeat(on_device, budget)
         download()
         return runs

@@ -85,6 +85,10 @@ class Problem(ABC):
         """Whether NumPy or SciPy would take a second or more."""
         return False
 
+    def prepared(self, library: Library, inputs: list[Any]) -> list[Any]:
+        """What a peer may make of resident inputs before the timing."""
+        return inputs
+
     @abstractmethod
     def quick(self) -> Self:
         """The same at a size for a smoke test."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from driver.dense import Cast, LowerMatmul, NarrowMatmul, SolveAgain, SolveBatch
 from driver.elementwise import FORMULAS, Pass
 from driver.measure import Place
 from driver.problems import Cg, CgSteps, Matmul, Problem, Solve
@@ -35,16 +36,27 @@ ROWS = [
     Row("small/solve-32", "us", 50, "host", Solve(32)),
     Row("small/matmul-64", "us", 56, "host", Matmul(64)),
     Row("matmul/8192-f32", "ms", 19, "resident", Matmul(8192, "f32")),
+    Row("matmul/8192-f32-split", "ms", 10.6, "resident", LowerMatmul(8192, "f32")),
+    Row("matmul/8192-bf16", "ms", 1.5, "resident", NarrowMatmul(8192, "bf16")),
+    Row("matmul/8192-f8", "ms", 0.85, "resident", NarrowMatmul(8192, "f8e4m3")),
     Row("matmul/8192-f64", "ms", 19, "resident", Matmul(8192)),
     Row("matmul/8192-f64-buffer", "ms", 32, "buffer", Matmul(8192)),
     Row("matmul/8192-f64-host", "ms", 130, "host", Matmul(8192)),
     Row("solve/4096-host", "ms", 21, "host", Solve(4096)),
     Row("solve/16384-host", "ms", 235, "host", Solve(16384)),
+    Row("solve/16384-again", "ms", 2.2, "resident", SolveAgain(16384)),
+    Row("solve/batch-100000x32", "ms", 1.9, "resident", SolveBatch(32, batch=100000)),
+    Row("cast/small", "us", None, "resident", Cast(64, "f32")),
+    Row("cast/large", "us", None, "resident", Cast(8192, "f32")),
 ]
 
 # Each large array is 256 MiB.
 ROWS += [
     Row(f"{op}/{size}", "us", None, "resident", Pass(op, n, element))
     for op in FORMULAS
-    for size, n, element in [("small", 64, "f64"), ("large", 5792, "f64"), ("large-f32", 8192, "f32")]
+    for size, n, element in [
+        ("small", 64, "f64"),
+        ("large", 5792, "f64"),
+        ("large-f32", 8192, "f32"),
+    ]
 ]

@@ -1,6 +1,7 @@
 #include "client/cli/matrix.h"
 
 #include "proto/names.h"
+#include "proto/narrow.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -27,9 +28,13 @@ double complex value_get(const gpula_array *a, int64_t index)
     case GPULA_I64:
         return (double)((const int64_t *)a->values)[index];
     case GPULA_ANY_TYPE:
-        break;
+        return NAN;
+    default: {
+        struct narrow format = narrow_of(a->type);
+
+        return narrow_decode(&format, narrow_load(&format, a->values, index));
     }
-    return NAN;
+    }
 }
 
 /* Integers only ever come from the daemon, so they are never set. */
@@ -43,6 +48,11 @@ void value_set(gpula_array *a, int64_t index, double complex value)
         ((double complex *)a->values)[index] = value;
     else if (a->type == GPULA_C64)
         ((float complex *)a->values)[index] = (float complex)value;
+    else if (type_is_narrow(a->type)) {
+        struct narrow format = narrow_of(a->type);
+
+        narrow_store(&format, a->values, index, narrow_encode(&format, round_to_odd(creal(value))));
+    }
 }
 
 double complex value_mirror(gpula_symmetry symmetry, double complex value)

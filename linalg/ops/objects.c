@@ -86,7 +86,13 @@ static void read_run(struct la_task *task)
                array_extent(piece, PART_VALUES));
 }
 
-const struct la_operation la_put = { put_plan, put_run, false };
-const struct la_operation la_reserve = { as_wanted_plan, reserve_run, true };
-const struct la_operation la_write = { write_plan, write_run, true };
-const struct la_operation la_read_piece = { read_plan, read_run, true };
+const struct la_operation la_put = { .plan = put_plan, .run = put_run };
+const struct la_operation la_reserve = { .plan = as_wanted_plan,
+                                         .run = reserve_run,
+                                         .moves_own_data = true };
+const struct la_operation la_write = { .plan = write_plan,
+                                       .run = write_run,
+                                       .moves_own_data = true };
+const struct la_operation la_read_piece = { .plan = read_plan,
+                                            .run = read_run,
+                                            .moves_own_data = true };

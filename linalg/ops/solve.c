@@ -144,4 +144,4 @@ static void run_solve(struct la_task *task)
         la_direct_solve(&systems, la_factors_of(task, A), task->options->transpose_a);
 }
 
-const struct la_operation la_solve = { plan_solve, run_solve, false };
+const struct la_operation la_solve = { .plan = plan_solve, .run = run_solve };

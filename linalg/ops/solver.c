@@ -25,7 +25,8 @@ static void run_solver(struct la_task *task)
     f = &made->solver->factors;
     la_factorise(q, la_view_of(task->in[0]), task->options->method, &made->memory, f);
     la_factors_judge(q, f, &made->memory, &task->call->report);
+    la_factors_tune(q, f, &made->memory);
     la_setup_done(task);
 }
 
-const struct la_operation la_make_solver = { plan_solver, run_solver, false };
+const struct la_operation la_make_solver = { .plan = plan_solver, .run = run_solver };

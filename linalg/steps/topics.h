@@ -6,6 +6,7 @@
 #include "linalg/steps/elementwise.h"
 #include "linalg/steps/factors.h"
 #include "linalg/steps/krylov.h"
+#include "linalg/steps/narrow.h"
 #include "linalg/steps/pattern.h"
 #include "linalg/steps/reductions.h"
 #include "linalg/steps/sparse.h"
@@ -13,5 +14,5 @@
 #define LA_TYPED_STEPS(X)                                                                         \
     ELEMENTWISE_STEPS(X)                                                                          \
     REDUCTION_STEPS(X) ARRAY_STEPS(X) CG_STEPS(X) DIRECT_STEPS(X) FACTOR_STEPS(X) KRYLOV_STEPS(X) \
-        SPARSE_STEPS(X)
+        SPARSE_STEPS(X) NARROW_STEPS(X)
 #define LA_UNTYPED_STEPS(X) DIRECT_UNTYPED_STEPS(X) FACTOR_UNTYPED_STEPS(X) PATTERN_STEPS(X)

@@ -40,6 +40,10 @@
     X(F32,    "f32",     4)                                                                        \
     X(C128,   "c128",   16)                                                                        \
     X(C64,    "c64",     8)                                                                        \
+    X(F16,    "f16",     2) /* the narrow types are for storage, casts and products */             \
+    X(BF16,   "bf16",    2)                                                                        \
+    X(F8E4M3, "f8e4m3",  1)                                                                        \
+    X(F8E5M2, "f8e5m2",  1)                                                                        \
     X(I32,    "i32",     4) /* the integers are for indices and statuses */                        \
     X(I64,    "i64",     8)
 
@@ -67,6 +71,12 @@
     X(NORM_2,   "2")                                                                               \
     X(NORM_1,   "1")                                                                               \
     X(NORM_MAX, "max")
+
+/* Of products in f32 and c64. Split is three TF32 products, and nearly as accurate as full. */
+#define GPULA_PRECISIONS(X)                                                                        \
+    X(PRECISION_FULL,  "full")                                                                     \
+    X(PRECISION_SPLIT, "split")                                                                    \
+    X(PRECISION_TF32,  "tf32")
 
 #define GPULA_METHODS(X)                                                                           \
     X(METHOD_AUTO,       "auto")                                                                   \
@@ -109,6 +119,7 @@
     X(OP_IAMAX,      "iamax")      /* a -> out */                                                  \
     X(OP_TRACE,      "trace")      /* a -> out */                                                  \
     X(OP_MATMUL,     "matmul")     /* a, b, [c], [alpha], [beta] -> out */                         \
+    X(OP_CAST,       "cast")       /* a -> out */                                                  \
     X(OP_SOLVE,      "solve")      /* a, b, [x0] -> x, [statuses], [residuals], [history] */       \
     X(OP_SOLVER,     "solver")     /* a -> out */
 
@@ -121,6 +132,7 @@ typedef enum gpula_format { GPULA_ANY_FORMAT, GPULA_FORMATS(GPULA_CONSTANT) } gp
 typedef enum gpula_symmetry { GPULA_SYMMETRIES(GPULA_CONSTANT) } gpula_symmetry;
 typedef enum gpula_transpose { GPULA_TRANSPOSES(GPULA_CONSTANT) } gpula_transpose;
 typedef enum gpula_norm_order { GPULA_NORM_ORDERS(GPULA_CONSTANT) } gpula_norm_order;
+typedef enum gpula_precision { GPULA_PRECISIONS(GPULA_CONSTANT) } gpula_precision;
 typedef enum gpula_method { GPULA_METHODS(GPULA_CONSTANT) } gpula_method;
 typedef enum gpula_precond { GPULA_PRECONDS(GPULA_CONSTANT) } gpula_precond;
 typedef enum gpula_op { GPULA_OPS(GPULA_CONSTANT) } gpula_op;
@@ -175,6 +187,8 @@ typedef struct gpula_options {
     double timeout;                 /* seconds, from when the daemon reads the request */
     gpula_transpose transpose_a, transpose_b;
     gpula_norm_order ord;
+    gpula_precision precision; /* the lowest allowed */
+    gpula_type result_type; /* of cast, or of a product of narrow types; by default the output's */
     gpula_method method;
     gpula_precond precond;
     double rtol, atol; /* with both 0, the answer must be fit to replace a direct solver's */
@@ -188,6 +202,7 @@ typedef struct gpula_report {
     gpula_status status;
     char message[GPULA_MESSAGE_SIZE]; /* the cause, for any status but GPULA_OK */
     char device[GPULA_DEVICE_SIZE];
+    gpula_precision precision; /* the one that ran */
     gpula_method method;
     gpula_precond precond;
     int64_t iterations;

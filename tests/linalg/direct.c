@@ -123,9 +123,12 @@ static void batches_solve_member_by_member(void)
             random_batch(*type, dense_formats[random_below(2)], a.rows, (*s)[1], (*s)[3]);
         gpula_array x = poisoned(*type, b.format, b.rows, b.cols, MAX(a.batch, b.batch), 0);
 
-        assert_ok(CALL(GPULA_OP_SOLVE, { a, b }, { &x }));
+        gpula_transpose op = (gpula_transpose)random_below(3);
+
+        assert_ok(CALL(GPULA_OP_SOLVE, { a, b }, { &x }, { .transpose_a = op }));
         for (int64_t k = 0; k < x.batch; k++) {
-            gpula_array a_k = member(&a, k), b_k = member(&b, k), x_k = member(&x, k);
+            gpula_array stored = member(&a, k), a_k = op_of(&stored, op), b_k = member(&b, k),
+                        x_k = member(&x, k);
 
             assert_at_most(residual(&a_k, &x_k, &b_k),
                            20 * epsilon_of(*type) * (double)a.rows * (1 + largest(&x_k)));
@@ -137,7 +140,8 @@ static void nan_and_inf_are_refused_by_position(void)
 {
     gpula_array x = resident_output(), sound = MATRIX(2, 2, 2, 0, 0, 2),
                 unsound = MATRIX(2, 2, 2, 0, INFINITY, 2);
-    gpula_array forms[] = { unsound, sparse_of(&unsound) };
+    gpula_array forms[] = { unsound, sparse_of(&unsound) },
+                batch = MATRIX(4, 2, 1, 0, 0, 1, 1, NAN, 0, 1);
 
     FOR_EACH(a, forms)
     assert_refused(CALL(GPULA_OP_SOLVE, { *a, VECTOR(1, 1) }, { &x }), GPULA_EINVAL,
@@ -145,6 +149,9 @@ static void nan_and_inf_are_refused_by_position(void)
     assert_refused(
         CALL(GPULA_OP_SOLVE, { unsound, VECTOR(1, 1) }, { &x }, { .transpose_a = GPULA_TRANSPOSE }),
         GPULA_EINVAL, "row 1, column 0");
+    batch.rows = batch.batch = 2;
+    assert_refused(CALL(GPULA_OP_SOLVE, { batch, VECTOR(1, 1) }, { &x }), GPULA_EINVAL,
+                   "member 1 of a has a NaN or Inf at row 0, column 1");
     assert_refused(CALL(GPULA_OP_SOLVE, { sound, MATRIX(2, 2, 1, NAN, 1, 1) }, { &x }),
                    GPULA_EINVAL, "b has a NaN or Inf at row 0, column 1");
     assert_refused(
@@ -210,6 +217,29 @@ static void structure_is_noticed_and_a_solver_keeps_the_factors(void)
     }
 }
 
+static void a_large_solver_substitutes_by_blocks(void)
+{
+    static const enum structure structures[] = { GENERAL, DEFINITE };
+
+    FOR_EACH(structure, structures)
+    {
+        gpula_array a = structured(GPULA_F64, 2100, *structure), solver = resident_output();
+        gpula_array b = random_dense(GPULA_F64, GPULA_COL_MAJOR, a.rows, 1),
+                    x = filled(GPULA_F64, a.rows, 1, NAN);
+
+        assert_ok(CALL(GPULA_OP_SOLVER, { a }, { &solver }));
+        for (gpula_transpose op = GPULA_AS_IS; op <= GPULA_TRANSPOSE; op++) {
+            gpula_report report =
+                CALL(GPULA_OP_SOLVE, { solver, b }, { &x }, { .transpose_a = op });
+            gpula_array op_a = op_of(&a, op);
+
+            assert_ok(report);
+            assert_int_equal(report.iterations, 0);
+            assert_at_most(residual(&op_a, &x, &b), 1e-9);
+        }
+    }
+}
+
 static void a_named_method_must_suit_the_matrix(void)
 {
     gpula_array x = resident_output(), b = VECTOR(1, 1), general = MATRIX(2, 2, 2, 1, 3, 4);
@@ -244,6 +274,7 @@ static void a_solver_is_also_its_matrix_and_knows_when_it_is_singular(void)
 const struct test direct_tests[] = {
     TEST(dense_solves_leave_a_small_and_true_residual),
     TEST(structure_is_noticed_and_a_solver_keeps_the_factors),
+    TEST(a_large_solver_substitutes_by_blocks),
     TEST(a_named_method_must_suit_the_matrix),
     TEST(a_solver_is_also_its_matrix_and_knows_when_it_is_singular),
     TEST(badly_scaled_is_not_singular),

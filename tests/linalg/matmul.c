@@ -1,3 +1,4 @@
+#include "linalg/product.h"
 #include "tests/linalg/oracle.h"
 
 static const gpula_transpose transposes[] = { GPULA_AS_IS, GPULA_TRANSPOSE, GPULA_ADJOINT };
@@ -48,7 +49,8 @@ static void dense_products_match_the_oracle(void)
                                          { 1, 129, 1 }, { 9, 1, 8 },  { 35, 17, 41 } };
 
     FOR_EACH(type, float_types)
-    FOR_EACH(s, shapes) FOR_EACH(op_a, transposes) FOR_EACH(op_b, transposes)
+    FOR_EACH(s, shapes)
+    FOR_EACH(op_a, transposes) FOR_EACH(op_b, transposes)
         check_product(random_operand(*type, *op_a, (*s)[0], (*s)[1], 1), *op_a, *op_b, (*s)[2], 1);
 }
 
@@ -94,7 +96,8 @@ static void sparse_products_match_the_oracle(void)
     };
 
     FOR_EACH(type, float_types)
-    FOR_EACH(s, shapes) for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
+    FOR_EACH(s, shapes)
+    for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
         check_product(patterned(*type, (*s)[0], (*s)[1], pattern), transposes[random_below(3)],
                       transposes[random_below(3)], (*s)[2], 1);
     check_product(patterned(GPULA_F64, 300001, 300001, MIXED), GPULA_AS_IS, GPULA_AS_IS, 1, 1);
@@ -174,6 +177,43 @@ static void mixed_types_meet_in_the_wider(void)
     }
 }
 
+static void an_output_may_be_an_input(void)
+{
+    gpula_array a = random_dense(GPULA_F64, GPULA_ROW_MAJOR, 70, 70), expected = product(&a, &a);
+
+    assert_ok(CALL(GPULA_OP_MATMUL, { a, a }, { &a }));
+    assert_at_most(distance(&a, &expected), 1e-13);
+}
+
+static void products_stream_through_less_memory_than_they_fill(void)
+{
+    static const int64_t shapes[][3] = {
+        { 520, 300, 1030 }, { 257, 2100, 513 }, { 2500, 600, 1 }, { 1, 700, 1800 }
+    };
+    size_t limit = queue->device->memory_limit;
+
+    FOR_EACH(s, shapes) FOR_EACH(format, dense_formats)
+    {
+        gpula_array a = random_dense(GPULA_F64, random_format(), (*s)[0], (*s)[1]);
+        gpula_array b = random_dense(GPULA_F64, random_format(), (*s)[1], (*s)[2]);
+        gpula_array c = random_dense(GPULA_F64, *format, a.rows, b.cols);
+        gpula_array probe = random_dense(GPULA_F64, GPULA_COL_MAJOR, b.cols, 1),
+                    b_probe = product(&b, &probe);
+        gpula_array ab_probe = product(&a, &b_probe), c_probe = product(&c, &probe);
+        gpula_array expected = combination(2, &ab_probe, 3, &c_probe);
+        struct la_product p = {
+            { 2 }, { 3 }, view_of_array(&a), view_of_array(&b), view_of_array(&c), view_of_array(&c)
+        };
+
+        queue->device->memory_limit = 7 * MIB;
+        la_multiply_streamed(queue, &p);
+        la_wait(queue);
+        queue->device->memory_limit = limit;
+        assert_int_equal(la_status(queue), 0);
+        assert_at_most(residual(&c, &probe, &expected), 1e-12);
+    }
+}
+
 static void mismatched_shapes_are_named(void)
 {
     gpula_array a = filled(GPULA_F64, 2, 3, 1), b = filled(GPULA_F64, 3, 1, 1),
@@ -197,6 +237,8 @@ const struct test matmul_tests[] = {
     TEST(precision_is_not_lowered_unasked),
     TEST(products_repeat_bit_for_bit),
     TEST(mixed_types_meet_in_the_wider),
+    TEST(an_output_may_be_an_input),
+    TEST(products_stream_through_less_memory_than_they_fill),
     TEST(mismatched_shapes_are_named),
     { 0 },
 };
