@@ -174,6 +174,7 @@ const struct la_backend cpu_backend = {
     .repeat = cpu_repeat,
     .scan = cpu_scan,
     .sort = cpu_sort,
+    .sparse_gemm = cpu_sparse_gemm,
     .gemm = cpu_gemm,
     .trsm = cpu_trsm,
     .getrf = cpu_getrf,

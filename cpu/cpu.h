@@ -11,6 +11,8 @@ void cpu_product(struct la_queue *q, const struct la_launch *launch, const struc
 
 void cpu_scan(struct la_queue *q, int32_t *counts, int64_t n);
 void cpu_sort(struct la_queue *q, uint64_t *keys, int32_t *items, int64_t n, int bits);
+void cpu_sparse_gemm(struct la_queue *q, const struct la_csr *a, const struct la_csr *b,
+                     const struct la_csr *c);
 
 void cpu_gemm(struct la_queue *q, const struct la_gemm *p);
 void cpu_trsm(struct la_queue *q, const struct la_trsm *p);

@@ -305,6 +305,7 @@ const struct la_backend gpula_backend = {
     .repeat = cuda_repeat,
     .scan = cuda_scan,
     .sort = cuda_sort,
+    .sparse_gemm = cuda_sparse_gemm,
     .gemm = cuda_gemm,
     .trsm = cuda_trsm,
     .tensor_gemm = cuda_tensor_gemm,

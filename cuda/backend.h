@@ -88,6 +88,10 @@ int cuda_repeat(struct la_queue *q, const struct la_loop *loop);
 void cuda_scan(struct la_queue *q, int32_t *counts, int64_t n);
 void cuda_sort(struct la_queue *q, uint64_t *keys, int32_t *items, int64_t n, int bits);
 
+/* sparse_gemm.cu */
+void cuda_sparse_gemm(struct la_queue *q, const struct la_csr *a, const struct la_csr *b,
+                      const struct la_csr *c);
+
 /* blas.c and lapack.c */
 void cuda_gemm(struct la_queue *q, const struct la_gemm *p);
 void cuda_trsm(struct la_queue *q, const struct la_trsm *p);

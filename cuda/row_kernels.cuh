@@ -3,6 +3,7 @@
 #define CUDA_ROW_KERNELS_CUH
 
 #include "cuda/slices.cuh"
+#include "cuda/teams.cuh"
 #include "cuda/totals.cuh"
 
 enum { ROW_THREADS = 512 };
@@ -14,6 +15,7 @@ struct sweep {
     volatile int *halted; /* NULL if the step is not guarded */
     double *partials;
     unsigned *ticket;
+    uint32_t lanes; /* to a row */
 };
 
 /* Returns false if the step is to do nothing. */
@@ -95,6 +97,27 @@ static __global__ __launch_bounds__(ROW_THREADS,
     sweep_end<Step>(w, v, t);
 }
 
+template <class Step, class T, class Sum>
+static __global__ __launch_bounds__(ROW_THREADS) void team_kernel(const __grid_constant__
+                                                                  typename Step::args v,
+                                                                  sweep w, la_csr a, const T *x)
+{
+    typename Step::totals t;
+    la_scalars s = {};
+
+    if (!sweep_begin(w, s))
+        return;
+
+    for (uint32_t i = (uint32_t)grid_index() / w.lanes; __any_sync(ALL_LANES, i < (uint32_t)w.n);
+         i += grid_size() / w.lanes) {
+        Sum ax = team_product<T, Sum>(a, x, i, w.lanes);
+
+        if (i < (uint32_t)w.n && !(threadIdx.x & (w.lanes - 1)))
+            Step::body(&v, &s, i, ax, t.acc);
+    }
+    sweep_end<Step>(w, v, t);
+}
+
 /* For a product that cuSPARSE has formed. */
 template <class Step, class Sum>
 static __global__ __launch_bounds__(ROW_THREADS) void formed_kernel(const __grid_constant__
@@ -126,18 +149,24 @@ static int blocks_per_multiprocessor()
 }
 
 template <class Step, auto kernel, class... Rest>
-static void launch_sweep(struct cuda_queue *q, const la_launch *launch, const Rest &...rest)
+static void launch_teams(struct cuda_queue *q, const la_launch *launch, uint32_t lanes, const Rest &...rest)
 {
     const la_range &range = launch->range;
     int64_t resident = q->device->multiprocessors * blocks_per_multiprocessor<kernel>();
     int64_t blocks =
-        MIN(CEIL_DIV(range.n, ROW_THREADS), MIN(resident, (int64_t)MAX_PARTIAL_BLOCKS));
-    sweep w = { range.n, range.scalars, range.totals, NULL, q->partials, q->tickets };
+        MIN(CEIL_DIV(range.n * lanes, ROW_THREADS), MIN(resident, (int64_t)MAX_PARTIAL_BLOCKS));
+    sweep w = { range.n, range.scalars, range.totals, NULL, q->partials, q->tickets, lanes };
 
     if (range.guarded)
         w.halted = &q->notices->halted;
     launch_kernel(q, kernel, MAX(blocks, 1), ROW_THREADS,
                   *(const typename Step::args *)launch->args, w, rest...);
+}
+
+template <class Step, auto kernel, class... Rest>
+static void launch_sweep(struct cuda_queue *q, const la_launch *launch, const Rest &...rest)
+{
+    launch_teams<Step, kernel>(q, launch, 1, rest...);
 }
 
 template <class Step, class T, class W>
@@ -156,6 +185,8 @@ static void launch_WIDE_PRODUCT(struct cuda_queue *q, const la_launch *launch, c
     if (a->plan)
         launch_sweep<Step, sliced_kernel<Step, T, Sum>>(q, launch, *(const slices *)a->plan,
                                                         (const T *)x);
+    else if (teams_can_take(*a))
+        launch_teams<Step, team_kernel<Step, T, Sum>>(q, launch, team_lanes(q, *a), *a, (const T *)x);
     else
         launch_sweep<Step, formed_kernel<Step, Sum>>(
             q, launch, (const Sum *)cuda_uneven_product(q, a, x, sum_type));

@@ -101,7 +101,8 @@ struct la_backend {
     void (*product)(struct la_queue *q, const struct la_launch *launch, const struct la_csr *a,
                     const void *x);
 
-    /* Optional. Sets a->plan to a faster form of the matrix, allocated from `memory`. */
+    /* Optional. May set a->plan to a faster form of the matrix, allocated from `memory`. `product`
+     * then has no need of the arrays. */
     void (*plan_product)(struct la_queue *q, struct la_csr *a, struct la_memory *memory);
 
     /* Returns 0 once the loop has stopped by itself, or what its look_in said. */
@@ -112,6 +113,11 @@ struct la_backend {
 
     /* Stable, by the low `bits` of the keys. */
     void (*sort)(struct la_queue *q, uint64_t *keys, int32_t *items, int64_t n, int bits);
+
+    /* c = a b, in double precision. While c has no columns, puts each row's length in its offset.
+     * A row lists its columns as they first turn up, and sums its terms in that order too. */
+    void (*sparse_gemm)(struct la_queue *q, const struct la_csr *a, const struct la_csr *b,
+                        const struct la_csr *c);
 
     /* ---- Library routines: see blas.h ---- */
 

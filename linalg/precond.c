@@ -1,8 +1,11 @@
 #include "linalg/precond.h"
 
+#include "linalg/amg/amg.h"
+
 #include <stdlib.h>
 
-struct la_precond *la_precond_new(struct la_queue *q, struct la_array *a, gpula_precond kind)
+struct la_precond *la_precond_new(struct la_queue *q, struct la_array *a, gpula_precond kind,
+                                  struct la_precond_hints hints)
 {
     struct la_precond *m = calloc(1, sizeof *m);
 
@@ -12,6 +15,8 @@ struct la_precond *la_precond_new(struct la_queue *q, struct la_array *a, gpula_
     }
     m->kind = kind == GPULA_PRECOND_AUTO ? GPULA_PRECOND_NONE : kind;
     m->matrix = la_array_ref(a);
+    if (kind == GPULA_PRECOND_AMG)
+        la_amg_init(q, m, hints);
     if (!la_status(q))
         return m;
     la_precond_free(q, m);

@@ -28,8 +28,23 @@ struct la_precond {
     void (*free_state)(struct la_queue *q, void *state);
 };
 
+/* What the caller knows of the matrix, for multigrid. Zero is nothing. */
+struct la_precond_hints {
+    int64_t block_size;   /* neighbouring unknowns that belong to one node */
+    struct la_view modes; /* columns that A nearly annuls, such as rigid motions */
+};
+
+/* `modes` may be NULL. */
+static inline struct la_precond_hints la_precond_hints(const gpula_options *options,
+                                                       const struct la_array *modes)
+{
+    return (struct la_precond_hints){ options->block_size,
+                                      modes ? la_view_of(modes) : (struct la_view){ 0 } };
+}
+
 /* For a square sparse matrix; `auto` is none. NULL with the queue failed. */
-struct la_precond *la_precond_new(struct la_queue *q, struct la_array *a, gpula_precond kind);
+struct la_precond *la_precond_new(struct la_queue *q, struct la_array *a, gpula_precond kind,
+                                  struct la_precond_hints hints);
 
 /* Accepts NULL. */
 void la_precond_free(struct la_queue *q, struct la_precond *m);

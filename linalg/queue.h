@@ -47,6 +47,12 @@ void la_copy(struct la_queue *q, void *to, const void *from, size_t bytes);
 void la_gather(struct la_queue *q, void *packed, const void *from, struct extent e);
 void la_scatter(struct la_queue *q, void *to, const void *packed, struct extent e);
 
+/* For the back end's sort. */
+static inline int bits_for(int64_t value)
+{
+    return 64 - __builtin_clzll((uint64_t)value | 1);
+}
+
 /* These wait for the queue, and return its status. */
 int la_wait(struct la_queue *q);
 int la_read(struct la_queue *q, void *to, const void *from, size_t bytes);

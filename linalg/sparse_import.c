@@ -104,11 +104,6 @@ static bool is_sorted_csr(const struct import *in)
     return total && first_position(total[0]) < 0;
 }
 
-static int bits_for(int64_t value)
-{
-    return 64 - __builtin_clzll((uint64_t)value | 1);
-}
-
 static struct ordering sort_entries(const struct import *in)
 {
     struct la_queue *q = in->q;

@@ -49,7 +49,8 @@ struct la_scalars {
 
 #include "linalg/steps/topics.h"
 
-#define LA_STEPS(X) LA_TYPED_STEPS(X) LA_UNTYPED_STEPS(X)
+#define LA_C128_STEPS(X) LA_TYPED_STEPS(X) LA_DOUBLE_STEPS(X)
+#define LA_STEPS(X) LA_C128_STEPS(X) LA_UNTYPED_STEPS(X)
 #define LA_STEP_ID(kind, name, ...) LA_STEP_##name,
 enum la_step { LA_STEPS(LA_STEP_ID) LA_STEP_COUNT };
 

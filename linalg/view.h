@@ -13,7 +13,7 @@ struct la_view {
     int64_t row_step, col_step, member_step;
 };
 
-/* Rows are sorted and have no duplicates. */
+/* The rows of an array are sorted and have no duplicates; a product needs neither. */
 struct la_csr {
     gpula_type type;
     int32_t rows, cols, entries;

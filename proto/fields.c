@@ -27,6 +27,8 @@ const struct field option_fields[] = {
     { "max_iter", FIELD_INTEGER, OPTION(max_iter), NULL, GROUP_SOLVE, "most steps to take" },
     { "restart", FIELD_INTEGER, OPTION(restart), NULL, GROUP_SOLVE,
       "steps in a cycle of gmres; 30 unless given" },
+    { "block_size", FIELD_INTEGER, OPTION(block_size), NULL, GROUP_SOLVE,
+      "for amg: how many neighbouring unknowns belong to one node" },
     { 0 },
 };
 

@@ -84,7 +84,7 @@ const struct signature signatures[OP_COUNT] = {
         .groups = GROUP_RESULT_TYPE },
     [GPULA_OP_SOLVE] = {
         KIND_COMPUTE, .summary = "solve op(A) x = b and check the answer",
-        .in = { { "a", MAY_BE_SPARSE }, { "b", 0 }, { "x0", OPTIONAL } },
+        .in = { { "a", MAY_BE_SPARSE }, { "b", 0 }, { "x0", OPTIONAL }, { "modes", OPTIONAL } },
         .out = { { "x", 0 }, { "statuses", OPTIONAL }, { "residuals", OPTIONAL },
                  { "history", OPTIONAL } },
         .groups = GROUP_TRANSPOSE_A | GROUP_SOLVE },

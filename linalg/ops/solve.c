@@ -8,7 +8,7 @@
 
 #include "proto/names.h"
 
-enum { A, B, X0 };
+enum { A, B, X0, MODES };
 enum { X, STATUSES, RESIDUALS, HISTORY };
 
 /* The largest sparse matrix that `auto` will make dense, at 2 GiB in f64. */
@@ -56,12 +56,14 @@ static void solve_as_dense(struct la_task *task, const struct la_systems *system
     la_direct_solve(systems, factors, GPULA_AS_IS);
 }
 
-static void solve_by_krylov(const struct la_systems *systems, struct la_array *a,
-                            const gpula_options *options, gpula_precond by_default)
+static void solve_by_krylov(struct la_task *task, const struct la_systems *systems, struct la_array *a,
+                            gpula_precond by_default)
 {
+    const gpula_options *options = task->options;
     struct la_precond *m =
-        la_precond_new(systems->q, a, options->precond ? options->precond : by_default);
+        la_precond_new(systems->q, a, options->precond ? options->precond : by_default, la_precond_hints(options, task->in[MODES]));
 
+    la_setup_done(task);
     la_krylov_solve(systems, a,
                     &(struct krylov_settings){ options->method ? options->method : GPULA_METHOD_CG,
                                                m, .limit = options->max_iter,
@@ -78,7 +80,7 @@ static void solve_auto(struct la_task *task, const struct la_systems *systems, s
     bool hermitian = la_sparse_is_hermitian(task->q, a);
 
     if (hermitian && a->sparse.first_nonpositive < 0) {
-        solve_by_krylov(systems, a, options, GPULA_PRECOND_JACOBI);
+        solve_by_krylov(task, systems, a, GPULA_PRECOND_JACOBI);
         if (report->status == GPULA_OK || !fits_dense || options->max_iter ||
             la_interrupted(task->q))
             return;
@@ -105,7 +107,7 @@ static void solve_sparse(struct la_task *task, const struct la_systems *systems)
     if (la_status(task->q))
         return;
     if (la_method_is_krylov(options->method))
-        solve_by_krylov(systems, a, options, GPULA_PRECOND_NONE);
+        solve_by_krylov(task, systems, a, GPULA_PRECOND_NONE);
     else if (options->method)
         solve_as_dense(task, systems, &a->sparse.csr);
     else

@@ -26,7 +26,7 @@
 #define R f64
 #define W c128
 #define IS_COMPLEX 1
-#define STEPS LA_TYPED_STEPS
+#define STEPS LA_C128_STEPS
 #include "linalg/steps/one_type.h"
 
 #define T c64

@@ -2,8 +2,10 @@
 
 #if IS_COMPLEX
 #define WIDE(re, im) LA_COMPLEX(re, im)
+#define SINGLE c64
 #else
 #define WIDE(re, im) ((void)(im), (double)(re))
+#define SINGLE f32
 #endif
 
 #define VEC(pointer) ((T *)(pointer))
@@ -58,3 +60,4 @@ LA_INLINE void FN(no_end)(const void *v, struct la_scalars *s, const double *tot
 #undef IS_COMPLEX
 #undef STEPS
 #undef WIDE
+#undef SINGLE

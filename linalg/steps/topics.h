@@ -1,7 +1,12 @@
 /* Every file of steps. Included once by steps.h for the structs and rows, and again by
  * each_type.h for each type's bodies. */
+#include "linalg/steps/amg_aggregate.h"
+#include "linalg/steps/amg_cycle.h"
+#include "linalg/steps/amg_level.h"
+#include "linalg/steps/amg_transfer.h"
 #include "linalg/steps/arrays.h"
 #include "linalg/steps/cg.h"
+#include "linalg/steps/csr.h"
 #include "linalg/steps/direct.h"
 #include "linalg/steps/elementwise.h"
 #include "linalg/steps/factors.h"
@@ -12,7 +17,11 @@
 #include "linalg/steps/sparse.h"
 
 #define LA_TYPED_STEPS(X)                                                                         \
+    AMG_CYCLE_STEPS(X) \
     ELEMENTWISE_STEPS(X)                                                                          \
     REDUCTION_STEPS(X) ARRAY_STEPS(X) CG_STEPS(X) DIRECT_STEPS(X) FACTOR_STEPS(X) KRYLOV_STEPS(X) \
         SPARSE_STEPS(X) NARROW_STEPS(X)
-#define LA_UNTYPED_STEPS(X) DIRECT_UNTYPED_STEPS(X) FACTOR_UNTYPED_STEPS(X) PATTERN_STEPS(X)
+#define LA_UNTYPED_STEPS(X) AMG_AGGREGATE_UNTYPED_STEPS(X) AMG_TRANSFER_UNTYPED_STEPS(X) CSR_UNTYPED_STEPS(X) DIRECT_UNTYPED_STEPS(X) FACTOR_UNTYPED_STEPS(X) PATTERN_STEPS(X)
+
+/* For f64 and c128 alone. */
+#define LA_DOUBLE_STEPS(X) AMG_AGGREGATE_STEPS(X) AMG_LEVEL_STEPS(X) AMG_TRANSFER_STEPS(X) CSR_STEPS(X)

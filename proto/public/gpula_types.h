@@ -88,7 +88,8 @@
 #define GPULA_PRECONDS(X)                                                                          \
     X(PRECOND_AUTO,   "auto")                                                                      \
     X(PRECOND_NONE,   "none")                                                                      \
-    X(PRECOND_JACOBI, "jacobi")
+    X(PRECOND_JACOBI, "jacobi")                                                                    \
+    X(PRECOND_AMG,    "amg")
 
 /* Inputs -> outputs, in the order of a gpula_request; those in brackets may be NULL. */
 #define GPULA_OPS(X)                                                                               \
@@ -120,7 +121,7 @@
     X(OP_TRACE,      "trace")      /* a -> out */                                                  \
     X(OP_MATMUL,     "matmul")     /* a, b, [c], [alpha], [beta] -> out */                         \
     X(OP_CAST,       "cast")       /* a -> out */                                                  \
-    X(OP_SOLVE,      "solve")      /* a, b, [x0] -> x, [statuses], [residuals], [history] */       \
+    X(OP_SOLVE,      "solve")      /* a, b, [x0], [modes] -> x, [statuses], [residuals], [history] */ \
     X(OP_SOLVER,     "solver")     /* a -> out */
 
 #define GPULA_CONSTANT(id, ...) GPULA_##id,
@@ -194,6 +195,7 @@ typedef struct gpula_options {
     double rtol, atol; /* with both 0, the answer must be fit to replace a direct solver's */
     int64_t max_iter;
     int64_t restart; /* steps in a cycle of GMRES */
+    int64_t block_size; /* unknowns in a node, for multigrid */
 } gpula_options;
 
 /* With several right-hand sides, the figures are the worst and the status is the first failure. */

@@ -1,0 +1,100 @@
+/* From a level to the next: the prolongator P, the restrictor R, and the matrix R A P. */
+#include "linalg/amg/levels.h"
+
+/* A coarse level may have this share of the unknowns at most, and of the entries if P is smoothed. */
+#define MOST_ROWS 0.7
+#define MOST_ENTRIES 1.5
+
+struct la_csr amg_tentative(struct la_queue *q, struct amg_tentative t, int32_t rows,
+                            int32_t aggregates)
+{
+    t.t = la_csr_begin(q, t.modes.type, rows, aggregates * (int32_t)t.modes.cols, &q->scratch);
+    amg_tentative_count(la_each(q, LA_UNTYPED, rows), &t);
+    if (!la_csr_reserve(q, &t.t, INFINITY, &q->scratch))
+        la_fail(q, GPULA_ELIMIT, "a has too many rows for amg with %d modes", (int)t.modes.cols);
+    amg_tentative_fill(la_each(q, t.t.type, rows), &t);
+    return t.t;
+}
+
+/* With one mode the coarse one is all ones; several are made orthonormal on each aggregate. */
+static struct la_csr unsmoothed(struct la_queue *q, const struct amg_stage *fine,
+                                const int32_t *aggregates, int32_t count, struct amg_stage *coarse)
+{
+    struct amg_tentative plan = { .aggregates = aggregates, fine->block, fine->modes };
+    struct la_csr t = amg_tentative(q, plan, fine->a.rows, count), adjoint;
+
+    coarse->block = (int32_t)fine->modes.cols;
+    coarse->modes = view_packed(NULL, t.type, GPULA_COL_MAJOR, t.cols, coarse->block, 1);
+    if (coarse->block == 1)
+        return t;
+    coarse->modes.values =
+        la_alloc(q, &coarse->memory, (size_t)view_count(coarse->modes) * type_size(t.type));
+    adjoint = la_csr_adjoint(q, &t, &q->scratch);
+    amg_orthogonalise(la_each(q, t.type, count),
+                      &(struct amg_orthogonalising){ adjoint, coarse->modes });
+    return la_csr_adjoint(q, &adjoint, &q->scratch);
+}
+
+/* One Jacobi step on each column. Returns false if that would make some row too long. */
+static bool smooth(struct la_queue *q, const struct amg_stage *fine, struct la_csr *p)
+{
+    enum { MOST_PARENTS = 64 };
+    struct la_range rows = la_each(q, p->type, p->rows);
+    struct amg_smoothing s = { *p, .scales = fine->scales, .weight = 4 / (3 * fine->radius),
+                               .most_kept = fine->depth ? 6 : 4, .least_share = 0.05 };
+
+    if (!la_csr_multiply(q, &fine->a, p, INFINITY, &q->scratch, &s.ap))
+        return false;
+    amg_smooth_rows(rows, &s);
+    if (fine->modes.cols > 1) {
+        *p = s.ap;
+        return p->longest_row <= MOST_PARENTS * fine->modes.cols;
+    }
+    s.kept = la_csr_begin(q, p->type, p->rows, p->cols, &q->scratch);
+    amg_prune_rows(rows, &s);
+    la_csr_reserve(q, &s.kept, INFINITY, &q->scratch);
+    amg_pack_rows(rows, &s);
+    *p = s.kept;
+    return true;
+}
+
+static bool project(struct la_queue *q, const struct amg_stage *fine, const struct la_csr *r,
+                    const struct la_csr *p, double most, struct amg_stage *coarse)
+{
+    struct la_memory mark = q->scratch;
+    struct la_csr ap;
+    bool fits = la_csr_multiply(q, &fine->a, p, 8 * most, &q->scratch, &ap) &&
+                la_csr_multiply(q, r, &ap, most, &coarse->memory, &coarse->a);
+
+    la_scratch_rewind(q, mark);
+    return fits;
+}
+
+bool amg_coarsen(struct la_queue *q, const struct amg_stage *fine, struct la_csr *p,
+                 struct la_csr *r, struct amg_stage *coarse)
+{
+    double most = MOST_ENTRIES * fine->a.entries + AMG_DENSE_ROWS * AMG_DENSE_ROWS;
+    int32_t count;
+    const int32_t *aggregates = amg_aggregate(q, fine, &count);
+    struct la_csr t;
+    bool made = false;
+
+    if (!count || (double)count * (double)fine->modes.cols > MOST_ROWS * fine->a.rows)
+        return false;
+    *p = t = unsmoothed(q, fine, aggregates, count, coarse);
+    if (smooth(q, fine, p)) {
+        *r = la_csr_adjoint(q, fine->hermitian ? p : &t, &q->scratch);
+        made = project(q, fine, r, p, most, coarse);
+    }
+    if (!made) { /* as around the hubs of a graph */
+        *p = t;
+        *r = la_csr_adjoint(q, p, &q->scratch);
+        made = project(q, fine, r, p, most, coarse);
+    }
+    if (!made)
+        return false;
+    coarse->masses = la_alloc(q, &coarse->memory, (size_t)r->rows * sizeof *coarse->masses);
+    amg_weigh_coarse(la_each(q, r->type, r->rows),
+                     &(struct amg_weighing){ *r, fine->masses, coarse->masses });
+    return !la_status(q);
+}
