@@ -207,6 +207,44 @@ int gpula_describe(gpula *g, gpula_array *resident);
 
 int gpula_shutdown(gpula *g);
 
+/* ---- Decompositions. Each takes a batch, and makes a sparse matrix dense. ---- */
+
+/* A[p] = L U: row i of L U is row p[i] of A, from 0, in i32. */
+int gpula_lu(gpula *g, const gpula_array *a, gpula_array *l, gpula_array *u, gpula_array *p,
+             const gpula_options *options, gpula_report *report);
+
+/* A = L L^H */
+int gpula_cholesky(gpula *g, const gpula_array *a, gpula_array *l, const gpula_options *options,
+                   gpula_report *report);
+
+/* A = Q R, reduced; q may be NULL. */
+int gpula_qr(gpula *g, const gpula_array *a, gpula_array *q, gpula_array *r,
+             const gpula_options *options, gpula_report *report);
+
+/* A = U diag(s) Vt, reduced, with s real and descending; u and vt may be NULL. */
+int gpula_svd(gpula *g, const gpula_array *a, gpula_array *u, gpula_array *s, gpula_array *vt,
+              const gpula_options *options, gpula_report *report);
+
+/* A V = V diag(w) for a Hermitian A, with w real and ascending; v may be NULL. */
+int gpula_eigh(gpula *g, const gpula_array *a, gpula_array *w, gpula_array *v,
+               const gpula_options *options, gpula_report *report);
+
+/* These three use the factors of a resident solver, if A is one. */
+int gpula_inv(gpula *g, const gpula_array *a, gpula_array *x, const gpula_options *options,
+              gpula_report *report);
+
+/* det = sign exp(logarithm), where the logarithm is real; those two may be NULL. */
+int gpula_det(gpula *g, const gpula_array *a, gpula_array *det, gpula_array *sign,
+              gpula_array *logarithm, const gpula_options *options, gpula_report *report);
+
+/* An estimate from below in the 1-norm, in f64. */
+int gpula_cond(gpula *g, const gpula_array *a, gpula_array *cond, const gpula_options *options,
+               gpula_report *report);
+
+/* The shortest x that minimises |b - A x|, for each column of b. */
+int gpula_lstsq(gpula *g, const gpula_array *a, const gpula_array *b, gpula_array *x,
+                const gpula_options *options, gpula_report *report);
+
 /* ---- Tables: the answers to GPULA_OP_STATUS, GPULA_OP_DEVICES and GPULA_OP_LIST ---- */
 
 typedef struct gpula_table gpula_table;

@@ -179,4 +179,8 @@ const struct la_backend cpu_backend = {
     .trsm = cpu_trsm,
     .getrf = cpu_getrf,
     .potrf = cpu_potrf,
+    .geqrf = cpu_geqrf,
+    .orgqr = cpu_orgqr,
+    .gesvd = cpu_gesvd,
+    .heevd = cpu_heevd,
 };

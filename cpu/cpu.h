@@ -19,6 +19,12 @@ void cpu_trsm(struct la_queue *q, const struct la_trsm *p);
 void cpu_getrf(struct la_queue *q, const struct la_view *a, int32_t *pivots);
 void cpu_potrf(struct la_queue *q, const struct la_view *a, int32_t *failed_at);
 
+void cpu_geqrf(struct la_queue *q, const struct la_view *a, void *tau);
+void cpu_orgqr(struct la_queue *q, const struct la_view *a, const void *tau);
+void cpu_gesvd(struct la_queue *q, const struct la_svd *f);
+void cpu_heevd(struct la_queue *q, const struct la_view *a, const struct la_view *w,
+               bool with_vectors);
+
 /* Calls work(context, i) for each i < count, on several threads if `cost`, in elements touched,
  * repays waking them. */
 void cpu_share(int64_t count, double cost, void (*work)(const void *context, int64_t i),

@@ -312,4 +312,8 @@ const struct la_backend gpula_backend = {
     .factorise_small = cuda_factorise_small,
     .getrf = cuda_getrf,
     .potrf = cuda_potrf,
+    .geqrf = cuda_geqrf,
+    .orgqr = cuda_orgqr,
+    .gesvd = cuda_gesvd,
+    .heevd = cuda_heevd,
 };

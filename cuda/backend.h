@@ -103,6 +103,19 @@ bool cuda_tensor_gemm(struct la_queue *q, const struct la_gemm *p);
 bool cuda_factorise_small(struct la_queue *q, const struct la_factors *f);
 bool cuda_trsm_small(struct cuda_queue *q, const struct la_trsm *p);
 
+/* orthogonal.c and svd.c */
+void cuda_geqrf(struct la_queue *q, const struct la_view *a, void *tau);
+void cuda_orgqr(struct la_queue *q, const struct la_view *a, const void *tau);
+void cuda_gesvd(struct la_queue *q, const struct la_svd *f);
+void cuda_heevd(struct la_queue *q, const struct la_view *a, const struct la_view *w,
+               bool with_vectors);
+
+/* The workspace of a routine that counts it in an int. */
+void *cuda_counted_workspace(struct cuda_queue *q, int count, gpula_type type);
+
+/* Waits, and returns whether every `info` is 0. */
+bool cuda_all_converged(struct cuda_queue *q, const int *infos, int64_t count);
+
 /* What a cuSOLVER routine asks for: fill in the sizes, then call the first function. */
 struct solver_work {
     size_t device_bytes, host_bytes;

@@ -53,6 +53,7 @@ struct la_launch; /* steps.h */
 struct la_loop;
 struct la_csr;
 struct la_gemm; /* blas.h */
+struct la_svd;
 struct la_trsm;
 struct la_factors; /* factors.h */
 struct la_view;
@@ -134,6 +135,16 @@ struct la_backend {
 
     /* Likewise, on the lower triangle. failed_at is the first bad pivot, from 1, or 0. */
     void (*potrf)(struct la_queue *q, const struct la_view *a, int32_t *failed_at);
+
+    /* Likewise. Each member has min(rows, cols) of tau; orgqr turns as many reflectors into Q. */
+    void (*geqrf)(struct la_queue *q, const struct la_view *a, void *tau);
+    void (*orgqr)(struct la_queue *q, const struct la_view *a, const void *tau);
+
+    /* Likewise, from the lower triangle, which is destroyed or replaced by the eigenvectors. */
+    void (*heevd)(struct la_queue *q, const struct la_view *a, const struct la_view *w,
+                  bool with_vectors);
+
+    void (*gesvd)(struct la_queue *q, const struct la_svd *f);
 };
 
 static inline size_t la_memory_used(const struct la_device *device)

@@ -31,6 +31,12 @@ struct la_trsm {
     struct la_blas_matrix a, b;
 };
 
+/* a = u diag(s) vt, in packed column-major views. `a` is square, has entries near 1, and is left as
+ * it is; u and vt have no values if they are not wanted. */
+struct la_svd {
+    struct la_view a, u, s, vt;
+};
+
 static const struct la_number LA_ZERO = { 0, 0 }, LA_ONE = { 1, 0 };
 
 /* With beta 0, c is not read. */

@@ -24,6 +24,15 @@ const struct la_operation *const la_operations[OP_COUNT] = {
     [GPULA_OP_CAST] = &la_cast,
     [GPULA_OP_SOLVE] = &la_solve,
     [GPULA_OP_SOLVER] = &la_make_solver,
+    [GPULA_OP_LU] = &la_lu,
+    [GPULA_OP_CHOLESKY] = &la_cholesky,
+    [GPULA_OP_QR] = &la_qr,
+    [GPULA_OP_SVD] = &la_svd,
+    [GPULA_OP_EIGH] = &la_eigh,
+    [GPULA_OP_INV] = &la_inv,
+    [GPULA_OP_DET] = &la_det,
+    [GPULA_OP_COND] = &la_cond,
+    [GPULA_OP_LSTSQ] = &la_lstsq,
 };
 
 static struct la_number read_scalar(struct la_queue *q, const gpula_array *a)

@@ -43,6 +43,11 @@ LA_INLINE gpula_type type_wide(gpula_type type)
     return type == GPULA_C128 || type == GPULA_C64 ? GPULA_C128 : GPULA_F64;
 }
 
+LA_INLINE gpula_type type_real(gpula_type type)
+{
+    return type_is_single(type) ? GPULA_F32 : GPULA_F64;
+}
+
 LA_INLINE bool is_finite(double x)
 {
     return fabs(x) <= DBL_MAX;

@@ -29,6 +29,8 @@ const struct field option_fields[] = {
       "steps in a cycle of gmres; 30 unless given" },
     { "block_size", FIELD_INTEGER, OPTION(block_size), NULL, GROUP_SOLVE,
       "for amg: how many neighbouring unknowns belong to one node" },
+    { "rcond", FIELD_REAL, OPTION(rcond), NULL, GROUP_RANK,
+      "count singular values up to this fraction of the largest as 0" },
     { 0 },
 };
 
@@ -42,6 +44,7 @@ const struct field report_fields[] = {
     { "iterations", FIELD_INTEGER, REPORT(iterations), .group = GROUP_SOLVE },
     { "residual", FIELD_REAL, REPORT(residual), .group = GROUP_SOLVE },
     { "backward_error", FIELD_REAL, REPORT(backward_error), .group = GROUP_SOLVE },
+    { "rank", FIELD_INTEGER, REPORT(rank), .group = GROUP_RANK },
     { "queue_seconds", FIELD_REAL, REPORT(queue_seconds), .group = 0 },
     { "transfer_seconds", FIELD_REAL, REPORT(transfer_seconds), .group = 0 },
     { "setup_seconds", FIELD_REAL, REPORT(setup_seconds), .group = 0 },

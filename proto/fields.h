@@ -20,6 +20,7 @@ enum field_group {
     GROUP_NORM = 1 << 3,
     GROUP_PRECISION = 1 << 12,
     GROUP_RESULT_TYPE = 1 << 13,
+    GROUP_RANK = 1 << 4,
 };
 
 struct field {

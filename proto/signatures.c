@@ -82,6 +82,47 @@ const struct signature signatures[OP_COUNT] = {
         KIND_COMPUTE, .summary = "the same values in another type",
         .in = { { "a", MAY_BE_SPARSE } }, .out = { { "out", MAY_BE_SPARSE } },
         .groups = GROUP_RESULT_TYPE },
+    [GPULA_OP_LU] = {
+        KIND_COMPUTE, .summary = "factorise A[p] = L U",
+        .in = { { "a", MAY_BE_SPARSE } },
+        .out = { { "l", AS_MATRIX }, { "u", AS_MATRIX }, { "p", AS_VECTOR },
+                 { "statuses", OPTIONAL } } },
+    [GPULA_OP_CHOLESKY] = {
+        KIND_COMPUTE, .summary = "factorise a positive definite A = L L^H",
+        .in = { { "a", MAY_BE_SPARSE } },
+        .out = { { "l", AS_MATRIX }, { "statuses", OPTIONAL } } },
+    [GPULA_OP_QR] = {
+        KIND_COMPUTE, .summary = "factorise A = Q R",
+        .in = { { "a", MAY_BE_SPARSE } },
+        .out = { { "q", AS_MATRIX | OPTIONAL }, { "r", AS_MATRIX } } },
+    [GPULA_OP_SVD] = {
+        KIND_COMPUTE, .summary = "singular values and vectors: A = U diag(s) Vt",
+        .in = { { "a", MAY_BE_SPARSE } },
+        .out = { { "u", AS_MATRIX | OPTIONAL }, { "s", AS_VECTOR },
+                 { "vt", AS_MATRIX | OPTIONAL } } },
+    [GPULA_OP_EIGH] = {
+        KIND_COMPUTE, .summary = "eigenvalues and vectors of a symmetric or Hermitian matrix",
+        .in = { { "a", MAY_BE_SPARSE } },
+        .out = { { "w", AS_VECTOR }, { "v", AS_MATRIX | OPTIONAL } } },
+    [GPULA_OP_INV] = {
+        KIND_COMPUTE, .summary = "invert a matrix",
+        .in = { { "a", MAY_BE_SPARSE } },
+        .out = { { "x", AS_MATRIX }, { "statuses", OPTIONAL } } },
+    [GPULA_OP_DET] = {
+        KIND_COMPUTE, .summary = "determinant, with its sign and logarithm",
+        .in = { { "a", MAY_BE_SPARSE } },
+        .out = { { "det", PER_MEMBER }, { "sign", PER_MEMBER | OPTIONAL },
+                 { "logarithm", PER_MEMBER | OPTIONAL } } },
+    [GPULA_OP_COND] = {
+        KIND_COMPUTE, .summary = "estimate the condition number in the 1-norm",
+        .in = { { "a", MAY_BE_SPARSE } },
+        .out = { { "cond", PER_MEMBER } } },
+    [GPULA_OP_LSTSQ] = {
+        KIND_COMPUTE, .summary = "the shortest x that minimises |b - op(A) x|",
+        .in = { { "a", MAY_BE_SPARSE }, { "b", 0 } },
+        .out = { { "x", 0 }, { "statuses", OPTIONAL }, { "residuals", OPTIONAL },
+                 { "ranks", OPTIONAL } },
+        .groups = GROUP_TRANSPOSE_A | GROUP_SOLVE | GROUP_RANK },
     [GPULA_OP_SOLVE] = {
         KIND_COMPUTE, .summary = "solve op(A) x = b and check the answer",
         .in = { { "a", MAY_BE_SPARSE }, { "b", 0 }, { "x0", OPTIONAL }, { "modes", OPTIONAL } },

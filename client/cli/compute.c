@@ -203,6 +203,9 @@ static void place_outputs(const struct cli *cli, struct job *job)
         bool wanted = required ? job->outputs[ARCHIVE].text != NULL
                                : all && strcmp(s->out[i].name, "history") != 0;
 
+        /* A report has room for the failures of a batch, and in JSON for a few more numbers. */
+        wanted |= job->in[0].array.batch > 1 && !strcmp(s->out[i].name, "statuses");
+        required |= cli->json && s->out[i].flags & PER_MEMBER;
         job->shown[i] = required && !cli->output && !text && !(s->groups & GROUP_SOLVE);
         if (is_name(text))
             job->out[i].array = gpula_named(text + 1);
@@ -229,6 +232,10 @@ static int result_dimensions(const struct job *job, int index)
 
     if (job->signature->out[index].flags & PER_MEMBER)
         return job->in[0].dimensions == 3 || a->rows > 1;
+    if (job->signature->out[index].flags & AS_VECTOR)
+        return job->in[0].dimensions == 3 || a->batch > 1 ? 2 : 1;
+    if (job->signature->out[index].flags & AS_MATRIX)
+        return MAX(MAX(dimensions, 2), job->in[0].dimensions);
     for (int i = 0; index == job->main && i < GPULA_MAX_INPUTS; i++) {
         if (!is_positional(&job->signature->in[i]) || job->signature->in[i].flags & SCALAR)
             continue;
@@ -285,11 +292,22 @@ static void report_output(struct cli *cli, const struct job *job, int i)
         values_add(report, m);
 }
 
+/* A batch of vectors is one matrix, as in NumPy. */
+static void members_to_rows(gpula_array *a)
+{
+    a->format = GPULA_ROW_MAJOR;
+    a->ld = a->cols = a->rows;
+    a->rows = MAX(a->batch, 1);
+    a->batch = 1;
+}
+
 static int deliver_output(struct cli *cli, struct job *job, int i)
 {
     struct matrix *m = &job->out[i];
 
     m->dimensions = result_dimensions(job, i);
+    if (job->signature->out[i].flags & AS_VECTOR && m->dimensions == 2)
+        members_to_rows(&m->array);
     if (cli->json && (i == job->main || job->shown[i])) {
         report_output(cli, job, i);
     } else if (job->shown[i]) {

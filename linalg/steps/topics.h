@@ -7,10 +7,13 @@
 #include "linalg/steps/arrays.h"
 #include "linalg/steps/cg.h"
 #include "linalg/steps/csr.h"
+#include "linalg/steps/decompose.h"
 #include "linalg/steps/direct.h"
 #include "linalg/steps/elementwise.h"
 #include "linalg/steps/factors.h"
+#include "linalg/steps/inverse.h"
 #include "linalg/steps/krylov.h"
+#include "linalg/steps/least_squares.h"
 #include "linalg/steps/narrow.h"
 #include "linalg/steps/pattern.h"
 #include "linalg/steps/reductions.h"
@@ -18,10 +21,13 @@
 
 #define LA_TYPED_STEPS(X)                                                                         \
     AMG_CYCLE_STEPS(X) \
+    DECOMPOSE_STEPS(X) INVERSE_STEPS(X) LEAST_SQUARES_STEPS(X) \
     ELEMENTWISE_STEPS(X)                                                                          \
     REDUCTION_STEPS(X) ARRAY_STEPS(X) CG_STEPS(X) DIRECT_STEPS(X) FACTOR_STEPS(X) KRYLOV_STEPS(X) \
         SPARSE_STEPS(X) NARROW_STEPS(X)
-#define LA_UNTYPED_STEPS(X) AMG_AGGREGATE_UNTYPED_STEPS(X) AMG_TRANSFER_UNTYPED_STEPS(X) CSR_UNTYPED_STEPS(X) DIRECT_UNTYPED_STEPS(X) FACTOR_UNTYPED_STEPS(X) PATTERN_STEPS(X)
+#define LA_UNTYPED_STEPS(X) \
+    DECOMPOSE_UNTYPED_STEPS(X) INVERSE_UNTYPED_STEPS(X) LEAST_SQUARES_UNTYPED_STEPS(X) \
+    AMG_AGGREGATE_UNTYPED_STEPS(X) AMG_TRANSFER_UNTYPED_STEPS(X) CSR_UNTYPED_STEPS(X) DIRECT_UNTYPED_STEPS(X) FACTOR_UNTYPED_STEPS(X) PATTERN_STEPS(X)
 
 /* For f64 and c128 alone. */
 #define LA_DOUBLE_STEPS(X) AMG_AGGREGATE_STEPS(X) AMG_LEVEL_STEPS(X) AMG_TRANSFER_STEPS(X) CSR_STEPS(X)

@@ -83,6 +83,8 @@
     X(METHOD_CG,         "cg")                                                                     \
     X(METHOD_LU,         "lu")                                                                     \
     X(METHOD_CHOLESKY,   "cholesky")                                                               \
+    X(METHOD_QR,         "qr")                                                                     \
+    X(METHOD_SVD,        "svd")                                                                    \
     X(METHOD_TRIANGULAR, "triangular")
 
 #define GPULA_PRECONDS(X)                                                                          \
@@ -122,6 +124,15 @@
     X(OP_MATMUL,     "matmul")     /* a, b, [c], [alpha], [beta] -> out */                         \
     X(OP_CAST,       "cast")       /* a -> out */                                                  \
     X(OP_SOLVE,      "solve")      /* a, b, [x0], [modes] -> x, [statuses], [residuals], [history] */ \
+    X(OP_LU,         "lu")         /* a -> l, u, p, [statuses] */                                  \
+    X(OP_CHOLESKY,   "cholesky")   /* a -> l, [statuses] */                                        \
+    X(OP_QR,         "qr")         /* a -> [q], r */                                               \
+    X(OP_SVD,        "svd")        /* a -> [u], s, [vt] */                                         \
+    X(OP_EIGH,       "eigh")       /* a -> w, [v] */                                               \
+    X(OP_INV,        "inv")        /* a -> x, [statuses] */                                        \
+    X(OP_DET,        "det")        /* a -> det, [sign], [logarithm] */                             \
+    X(OP_COND,       "cond")       /* a -> cond */                                                 \
+    X(OP_LSTSQ,      "lstsq")      /* a, b -> x, [statuses], [residuals], [ranks] */               \
     X(OP_SOLVER,     "solver")     /* a -> out */
 
 #define GPULA_CONSTANT(id, ...) GPULA_##id,
@@ -196,6 +207,7 @@ typedef struct gpula_options {
     int64_t max_iter;
     int64_t restart; /* steps in a cycle of GMRES */
     int64_t block_size; /* unknowns in a node, for multigrid */
+    double rcond; /* lstsq: singular values up to this fraction of the largest count as 0 */
 } gpula_options;
 
 /* With several right-hand sides, the figures are the worst and the status is the first failure. */
@@ -211,6 +223,7 @@ typedef struct gpula_report {
     double residual;       /* |b - Ax| / |b| in the 2-norm, recomputed in double */
     double backward_error; /* max over rows of |r_i| / (|A_i|_1 |x|_inf + |b_i|) */
     double queue_seconds, transfer_seconds, setup_seconds, solve_seconds;
+    int64_t rank; /* dense lstsq: the least of any member */
 } gpula_report;
 
 #endif

@@ -23,6 +23,7 @@ extern const struct test array_tests[], sparse_tests[], matmul_tests[], direct_t
 extern const struct test amg_tests[];
 extern const struct test elementwise_tests[], reduction_tests[];
 extern const struct test narrow_tests[];
+extern const struct test decomposition_tests[], inverse_tests[];
 
 extern struct la_queue *queue;
 extern uint64_t seed; /* the same at the start of every test */

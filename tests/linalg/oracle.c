@@ -109,6 +109,23 @@ gpula_array filled(gpula_type type, int64_t rows, int64_t cols, number value)
     return a;
 }
 
+gpula_array identity(gpula_type type, int64_t n)
+{
+    gpula_array a = filled(type, n, n, 0);
+
+    for (int64_t i = 0; i < n; i++)
+        set(&a, i, i, 1);
+    return a;
+}
+
+gpula_array random_of_rank(gpula_type type, int64_t rows, int64_t cols, int64_t rank)
+{
+    gpula_array left = random_dense(type, GPULA_COL_MAJOR, cols, rank);
+    gpula_array right = random_dense(type, GPULA_COL_MAJOR, rank, rows);
+
+    return literal(type, rows, cols, product(&left, &right).values);
+}
+
 gpula_array literal(gpula_type type, int64_t rows, int64_t cols, const number *values)
 {
     gpula_array a = poisoned(type, GPULA_ROW_MAJOR, rows, cols, 1, 0);

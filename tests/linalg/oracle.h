@@ -17,6 +17,10 @@ gpula_array random_batch(gpula_type type, gpula_format format, int64_t rows, int
                          int64_t batch);
 gpula_array random_dense(gpula_type type, gpula_format format, int64_t rows, int64_t cols);
 gpula_array filled(gpula_type type, int64_t rows, int64_t cols, number value);
+gpula_array identity(gpula_type type, int64_t n);
+
+/* To within the rounding of its entries. */
+gpula_array random_of_rank(gpula_type type, int64_t rows, int64_t cols, int64_t rank);
 
 /* From values listed row by row. */
 gpula_array literal(gpula_type type, int64_t rows, int64_t cols, const number *values);
