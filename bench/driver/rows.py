@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from driver.decompositions import DECOMPOSITIONS, Svd
 from driver.dense import Cast, LowerMatmul, NarrowMatmul, SolveAgain, SolveBatch
 from driver.elementwise import FORMULAS, Pass
 from driver.measure import Place
@@ -59,4 +60,15 @@ ROWS += [
         ("large", 5792, "f64"),
         ("large-f32", 8192, "f32"),
     ]
+]
+
+ROWS += [
+    Row("svd/256", "ms", None, "resident", Svd(256)),
+    Row("svd/2048", "ms", 95, "resident", Svd(2048)),
+    Row("svd/4096", "ms", 330, "resident", Svd(4096)),
+    *(
+        Row(f"{problem.__name__.lower()}/{n}", "ms", None, "resident", problem(n))
+        for problem in DECOMPOSITIONS
+        for n in (256, 4096)
+    ),
 ]
