@@ -173,7 +173,7 @@ LA_INLINE void FN(members_judge)(const struct member_verdict *v, const struct la
         status = v->failure;
     else if (!factors_are_fit(&v->fitness, k))
         status = GPULA_SINGULAR;
-    else if (v->errors && !(v->errors[k] <= fmax(v->fitness.conditions[k], 1)))
+    else if (v->errors && !(v->errors[k] <= larger(v->fitness.conditions[k], 1)))
         status = GPULA_INACCURATE;
     if (status != GPULA_OK)
         keep_first(&acc[0], k);
