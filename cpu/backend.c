@@ -145,9 +145,17 @@ static void cpu_wait(struct la_queue *q)
     (void)q;
 }
 
+static bool any_running(const struct la_range *rows)
+{
+    for (int i = 0; i < MAX(rows->systems, 1); i++)
+        if (rows->scalars[i].running)
+            return true;
+    return false;
+}
+
 static int cpu_repeat(struct la_queue *q, const struct la_loop *loop)
 {
-    while (loop->scalars->running && !la_status(q)) {
+    while (any_running(&loop->rows) && !la_status(q)) {
         int interruption = loop->look_in(loop->watcher);
 
         if (interruption)

@@ -8,7 +8,7 @@ enum {
     MAX_SPLITS = 256, /* of one column */
 };
 
-/* Rows [i, i_end) of columns [j, j_end) of member k. */
+/* Rows [i, i_end) of columns [j, j_end) of member k, or of system k. */
 struct tile {
     const struct la_launch *launch;
     const struct la_csr *a;
@@ -24,23 +24,33 @@ struct cpu_step {
     void (*end)(const void *args, struct la_scalars *s, const double *total);
 };
 
-static const struct la_scalars no_scalars;
+static inline struct la_scalars scalars_of(const struct tile *t)
+{
+    const struct la_range *range = &t->launch->range;
+    struct la_scalars s = range->scalars ? range->scalars[t->k] : (struct la_scalars){ 0 };
+
+    s.first = t->k * range->n;
+    return s;
+}
 
 /* The loops work on copies of the arguments, scalars and totals: the compiler then knows that no
  * store of a step changes them, and keeps them in registers. */
 /* clang-format off */
 #define ROW_LOOP(count, call)                                                                      \
-    const struct la_scalars s = *(t->launch->range.scalars ? t->launch->range.scalars : &no_scalars); \
+    const struct la_scalars s = scalars_of(t);                                                     \
     double acc[(count) + 1];                                                                       \
     memcpy(acc, t->acc, (count) * sizeof *acc);                                                    \
     for (int64_t i = t->i, end = t->i_end; i < end; i++)                                           \
         call;                                                                                      \
     memcpy(t->acc, acc, (count) * sizeof *acc);
 
-#define LOOP_VECTOR(body, count) ROW_LOOP(count, body(&v, &s, i, acc))
-#define LOOP_PRODUCT(body, count) ROW_LOOP(count, body(&v, &s, i, FN(row_product)(t->a, t->x, i), acc))
-#define LOOP_WIDE_PRODUCT(body, count)                                                             \
-    ROW_LOOP(count, body(&v, &s, i, FN(wide_row_product)(t->a, t->x, i), acc))
+#define LOOP_VECTOR(body, count) ROW_LOOP(count, body(&v, &s, s.first + i, acc))
+#define PRODUCT_LOOP(body, count, product)                                                         \
+    const struct la_csr a = *t->a;                                                                 \
+    const T *x = VEC(t->x) + t->k * a.cols;                                                        \
+    ROW_LOOP(count, body(&v, &s, s.first + i, FN(product)(&a, x, i), acc))
+#define LOOP_PRODUCT(body, count) PRODUCT_LOOP(body, count, row_product)
+#define LOOP_WIDE_PRODUCT(body, count) PRODUCT_LOOP(body, count, wide_row_product)
 
 /* Whichever index is adjacent in memory varies fastest. */
 #define TILE_LOOP(statement)                                                                       \
@@ -125,24 +135,50 @@ static void combine(const struct tiling *g, double *totals)
     }
 }
 
+static bool is_stopped(const struct la_range *range, int64_t system)
+{
+    return range->guarded && !range->scalars[system].running;
+}
+
+/* The same rows of every system, while the cache holds that part of the matrix. */
+static void run_band(const void *context, int64_t split)
+{
+    const struct tiling *g = context;
+
+    for (int64_t k = 0; k < g->batch; k++)
+        if (!is_stopped(&g->whole.launch->range, k))
+            run_tile(g, k * g->splits + split);
+}
+
 static void run_rows(const struct cpu_step *step, struct tile whole)
 {
     const struct la_range *range = &whole.launch->range;
-    double partials[MAX_SPLITS * LA_MAX_TOTALS], totals[LA_MAX_TOTALS];
-    int64_t cost = range->n + (whole.a ? whole.a->entries : 0);
-    struct tiling g = { step, whole, .batch = 1, .width = 1, .strips = 1, .partials = partials };
+    double partials[MAX_SPLITS * LA_MAX_ROW_TOTALS], totals[LA_MAX_SYSTEMS * LA_MAX_ROW_TOTALS];
+    int64_t cost = range->n + (whole.a ? whole.a->entries : 0), count = step->sums + step->maxima;
+    struct tiling g = { step,       whole,       MAX(range->systems, 1),
+                        .width = 1, .strips = 1, .partials = partials };
 
-    if (range->guarded && !range->scalars->running)
-        return;
     g.whole.i_end = range->n;
     g.whole.j_end = 1;
     g.splits = MAX(1, MIN(cost / TILE_ELEMENTS, MAX_SPLITS));
     g.height = CEIL_DIV(range->n, g.splits);
-    cpu_share(g.splits, (double)cost, run_tile, &g);
+    if (g.batch > 1) {
+        size_t bytes = (size_t)(g.splits * g.batch * count) * sizeof *partials;
+
+        if (!(g.partials = la_workspace(range->q, bytes)))
+            return;
+        memset(g.partials, 0, bytes); /* those of stopped systems are combined too */
+    } else if (is_stopped(range, 0)) {
+        return;
+    }
+    cpu_share(g.splits, (double)(cost * g.batch), run_band, &g);
     combine(&g, totals);
     if (range->totals)
-        memcpy(range->totals, totals, (size_t)(step->sums + step->maxima) * sizeof *totals);
-    step->end(whole.launch->args, range->scalars, totals);
+        memcpy(range->totals, totals, (size_t)(g.batch * count) * sizeof *totals);
+    for (int64_t k = 0; k < g.batch; k++)
+        if (!is_stopped(range, k))
+            step->end(whole.launch->args, k ? &range->scalars[k] : range->scalars,
+                      &totals[k * count]);
 }
 
 static void run_matrix(struct la_queue *q, const struct cpu_step *step,

@@ -77,8 +77,8 @@ void cuda_product(struct la_queue *q, const struct la_launch *launch, const stru
 /* slices.cu */
 void cuda_plan_product(struct la_queue *q, struct la_csr *a, struct la_memory *memory);
 
-/* uneven.c: A x by cuSPARSE, summed in `type` and left in the workspace. */
-void *cuda_uneven_product(struct cuda_queue *q, const struct la_csr *a, const void *x,
+/* uneven.c: A x by cuSPARSE for each vector in turn, summed in `type` and left in the workspace. */
+void *cuda_uneven_product(struct cuda_queue *q, const struct la_csr *a, const void *x, int vectors,
                           gpula_type type);
 
 /* loop.c */

@@ -27,24 +27,30 @@ static __device__ __forceinline__ uint32_t grid_size()
 }
 
 template <class... Parameters, class... Arguments>
-static void launch_with_memory(struct cuda_queue *q, void (*kernel)(Parameters...), int64_t blocks,
-                          int threads, size_t shared_bytes, const Arguments &...arguments)
+static void launch_grid(struct cuda_queue *q, void (*kernel)(Parameters...), dim3 grid, int threads,
+                        size_t shared_bytes, const Arguments &...arguments)
 {
     cudaLaunchAttribute overlap = { cudaLaunchAttributeProgrammaticStreamSerialization };
-    cudaLaunchConfig_t config = {
-        dim3((unsigned)blocks), dim3(threads), shared_bytes, q->stream, &overlap, 1
-    };
+    cudaLaunchConfig_t config = { grid, dim3(threads), shared_bytes, q->stream, &overlap, 1 };
 
     overlap.val.programmaticStreamSerializationAllowed = q->device->overlaps_launches;
-    if (blocks > INT32_MAX)
-        la_fail(&q->base, GPULA_ELIMIT, "the work has too many parts for one kernel");
-    if (blocks && !la_status(&q->base))
+    if (!la_status(&q->base))
         CUDA_OK(q, cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 
-template <class... Parameters, class... Arguments>
-static void launch_kernel(struct cuda_queue *q, void (*kernel)(Parameters...), int64_t blocks,
-                          int threads, const Arguments &...arguments)
+template <class Kernel, class... Arguments>
+static void launch_with_memory(struct cuda_queue *q, Kernel kernel, int64_t blocks, int threads, size_t shared_bytes,
+                          const Arguments &...arguments)
+{
+    if (blocks > INT32_MAX)
+        la_fail(&q->base, GPULA_ELIMIT, "the work has too many parts for one kernel");
+    if (blocks)
+        launch_grid(q, kernel, dim3((unsigned)blocks), threads, shared_bytes, arguments...);
+}
+
+template <class Kernel, class... Arguments>
+static void launch_kernel(struct cuda_queue *q, Kernel kernel, int64_t blocks, int threads,
+                          const Arguments &...arguments)
 {
     launch_with_memory(q, kernel, blocks, threads, 0, arguments...);
 }

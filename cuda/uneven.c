@@ -12,15 +12,16 @@ static void *widened(struct la_queue *q, void *values, gpula_type from, gpula_ty
     return wide.values;
 }
 
-void *cuda_uneven_product(struct cuda_queue *q, const struct la_csr *a, const void *x,
+void *cuda_uneven_product(struct cuda_queue *q, const struct la_csr *a, const void *x, int vectors,
                           gpula_type type)
 {
     const cusparseSpMVAlg_t repeatable = CUSPARSE_SPMV_CSR_ALG2;
     union la_blas_scalar one = la_blas_scalar(LA_ONE, type), zero = la_blas_scalar(LA_ZERO, type);
     struct la_memory mark = q->base.scratch;
     void *values = widened(&q->base, a->values, a->type, type, a->entries);
-    void *operand = widened(&q->base, (void *)x, a->type, type, a->cols);
-    size_t y_bytes = ROUND_UP((size_t)a->rows * type_size(type), 256), buffer_bytes = 0;
+    char *operand = widened(&q->base, (void *)x, a->type, type, vectors * (int64_t)a->cols);
+    size_t x_step = (size_t)a->cols * type_size(type), y_step = (size_t)a->rows * type_size(type);
+    size_t y_bytes = ROUND_UP((size_t)vectors * y_step, 256), buffer_bytes = 0;
     cudaDataType data = cuda_type(type);
     cusparseSpMatDescr_t matrix = NULL;
     cusparseDnVecDescr_t in = NULL, out = NULL;
@@ -36,9 +37,11 @@ void *cuda_uneven_product(struct cuda_queue *q, const struct la_csr *a, const vo
                                                matrix, in, &zero, out, data, repeatable,
                                                &buffer_bytes)))
         y = la_workspace(&q->base, y_bytes + buffer_bytes);
-    if (!la_status(&q->base) && CUSPARSE_OK(q, cusparseDnVecSetValues(out, y)))
-        CUSPARSE_OK(q, cusparseSpMV(q->sparse, CUSPARSE_OPERATION_NON_TRANSPOSE, &one, matrix, in,
-                                    &zero, out, data, repeatable, y + y_bytes));
+    for (size_t i = 0; i < (size_t)vectors && !la_status(&q->base); i++)
+        if (CUSPARSE_OK(q, cusparseDnVecSetValues(in, operand + i * x_step)) &&
+            CUSPARSE_OK(q, cusparseDnVecSetValues(out, y + i * y_step)))
+            CUSPARSE_OK(q, cusparseSpMV(q->sparse, CUSPARSE_OPERATION_NON_TRANSPOSE, &one, matrix,
+                                        in, &zero, out, data, repeatable, y + y_bytes));
     if (out)
         cusparseDestroyDnVec(out);
     if (in)

@@ -1,20 +1,27 @@
 /* Conjugate gradients, for Hermitian positive definite matrices. The steps are in steps/cg.h. */
 #include "linalg/recurrence.h"
 
+enum { Q, R, P, VECTORS };
+
+static int64_t vectors(const struct krylov *k)
+{
+    (void)k;
+    return VECTORS;
+}
+
 static struct cg vectors_of(const struct krylov *k)
 {
     return (struct cg){ .x = k->x,
-                        .q = k->vectors[0],
-                        .r = k->vectors[1],
-                        .p = k->vectors[2],
-                        .z = k->vectors[k->precond ? 0 : 1],
-                        .inverse_diagonal = k->inverse_diagonal,
-                        .x_scale = 1 / k->unit };
+                        .q = krylov_vector(k, Q),
+                        .r = krylov_vector(k, R),
+                        .p = krylov_vector(k, P),
+                        .z = krylov_vector(k, k->precond ? Q : R),
+                        .inverse_diagonal = k->inverse_diagonal };
 }
 
-static void start(const struct krylov *k, const void *residual, double scale, struct krylov_run run)
+static void start(const struct krylov *k, struct krylov_start start)
 {
-    cg_start(k->rows, &(struct cg_start){ vectors_of(k), residual, scale, run });
+    cg_start(k->rows, &(struct cg_start){ vectors_of(k), start });
 }
 
 static void pass(const void *krylov)
@@ -38,4 +45,5 @@ static void settle(const struct krylov *k)
     cg_update_x(k->rows, &v);
 }
 
-const struct krylov_method cg_method = { 3, start, pass, settle };
+const struct krylov_method cg_method = { vectors, start,           pass,
+                                         settle,  .resumes = true, .needs_hermitian = true };

@@ -1,257 +1,278 @@
-/* A recurrence only believes it has converged. So a solve is a series of runs, and after each the
- * true residual decides: stop, run further, or restart because the recurrence has drifted. */
+/* Sets up an iterative solve, and runs its right-hand sides in groups. Those of a group take every
+ * step together, so they share its launch and its reading of the matrix. */
 #include "linalg/krylov.h"
 
 #include "linalg/dense.h"
-#include "linalg/recurrence.h"
+#include "linalg/sparse.h"
+#include "linalg/verdict.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
+enum { DEFAULT_RESTART = 30, MAX_RESTART = 10000 };
 
-enum { MAX_STALLS = 2 }; /* restarts in a row that fail to halve the distance from the goal */
-
-static const struct krylov_method *const methods[] = { [GPULA_METHOD_CG] = &cg_method };
+static const struct krylov_method *const methods[] = {
+    [GPULA_METHOD_CG] = &cg_method,       [GPULA_METHOD_BICGSTAB] = &bicgstab_method,
+    [GPULA_METHOD_GMRES] = &gmres_method, [GPULA_METHOD_MINRES] = &minres_method,
+    [GPULA_METHOD_LSMR] = &lsmr_method,
+};
 
 struct solve {
-    struct krylov k;
-    const struct krylov_method *method;
-    const struct la_goal *goal;
     struct la_queue *q;
-    struct krylov_check check;
-    int64_t limit, patience;
-    struct la_trace trace;
+    struct krylov_rules rules;
+    struct krylov k;
+    int group;               /* right-hand sides that there is room for */
+    size_t array_bytes;      /* for each */
+    volatile double *latest; /* progress, or NULL */
     double told_at;
-
-    /* As of the last check */
-    struct la_quality quality;
-    struct la_scalars scalars;
+    enum krylov_ending ending;
 };
 
 enum { LATEST = LA_MAILBOX_SIZE - 2 };
-_Static_assert(sizeof(struct la_scalars) <= (LATEST - CHECK_TOTALS) * sizeof(double),
-               "the mailbox holds a check's totals, then the scalars, then the latest progress");
+_Static_assert(sizeof(struct krylov_outcome) <= (LATEST - CHECK_TOTALS) * sizeof(double),
+               "the mailbox holds a check's totals, then the outcome, then the latest progress");
 
 static int look_in(void *solve)
 {
     const double slice_seconds = 0.01;
     struct solve *s = solve;
-    volatile double *latest = s->trace.latest;
 
-    if (latest && latest[0] > 0 && now_seconds() - s->told_at >= slice_seconds) {
-        s->q->progress(s->q->context, (int64_t)latest[0], latest[1]);
+    if (s->latest && s->latest[0] > 0 && now_seconds() - s->told_at >= slice_seconds) {
+        s->q->progress(s->q->context, (int64_t)s->latest[0], s->latest[1]);
         s->told_at = now_seconds();
     }
     return la_interrupted(s->q);
 }
 
-static int check(struct solve *s)
+static struct trial trial_of(const struct solve *s, int member, int64_t system)
 {
-    struct la_range reported = s->k.rows;
+    struct la_view history = view_column(s->rules.systems->history, system);
+    size_t offset = (size_t)member * (size_t)s->k.a->rows * type_size(s->k.a->type);
+    struct trial t = { &s->rules, s->k, system,
+                       .trace = { history.values, history.values ? history.rows : 0,
+                                  history.row_step, .latest = s->latest } };
+
+    t.k.x = (char *)t.k.x + offset;
+    t.k.vectors += offset;
+    t.k.arrays = t.k.arrays ? (char *)t.k.arrays + (size_t)member * s->array_bytes : NULL;
+    t.k.running_rows.scalars = t.k.rows.scalars += member;
+    t.k.running_rows.systems = 1;
+    return t;
+}
+
+static void run_to_verdicts(struct solve *s, struct trial *trials, int count)
+{
+    while (!la_status(s->q)) {
+        struct la_loop loop = { s->rules.method->pass, &s->k, s->k.running_rows, 0, look_in, s };
+        int interruption;
+
+        for (struct trial *t = trials; t < trials + count; t++)
+            if (t->running)
+                loop.passes = MAX(loop.passes, s->rules.limit - t->outcome.iterations);
+        if (!loop.passes)
+            return;
+        interruption = s->q->backend->repeat(s->q, &loop);
+        for (struct trial *t = trials; t < trials + count; t++)
+            if (t->running)
+                trial_review(t, interruption);
+    }
+}
+
+static void solve_group(struct solve *s, struct la_view b, struct la_view x, int64_t first)
+{
+    const struct la_systems *systems = s->rules.systems;
+    int count = (int)MIN(s->group, b.cols - first);
+    struct trial trials[LA_MAX_SYSTEMS];
+
+    s->k.x = view_column(x, first).values;
+    s->k.running_rows.systems = count;
+    la_zero(s->q, s->k.rows.scalars, (size_t)count * sizeof *s->k.rows.scalars);
+    for (int i = 0; i < count; i++) {
+        struct la_view column = view_column(b, first + i);
+        double b_norm = b.cols == 1 ? systems->b_norm : la_require_finite(s->q, column, "b");
+
+        trials[i] = trial_of(s, i, first + i);
+        trial_begin(&trials[i], column, b_norm, view_column(systems->x0, first + i));
+    }
+    run_to_verdicts(s, trials, count);
+    for (int i = 0; i < count && !la_status(s->q); i++) {
+        bool all_well = systems->report->status == GPULA_OK;
+        enum krylov_ending ending = trial_record(&trials[i]);
+
+        s->ending = all_well ? ending : s->ending;
+    }
+}
+
+/* As many as fit in a small part of the device's memory, in groups of even size. */
+static int group_size(const struct solve *s, int64_t sides)
+{
+    const struct krylov *k = &s->k;
+    double rows = fmax(k->a->rows, 1), room = (double)s->q->device->memory_limit / 16;
+    double each = rows * (double)type_size(k->a->type) * (double)s->rules.method->vectors(k) +
+                  (double)s->array_bytes;
+    int64_t most = (int64_t)fmin(fmin(room / each, INT32_MAX / rows), LA_MAX_SYSTEMS);
+
+    if (most < 2 || sides < 2 || k->adjoint || (k->precond && !k->precond->takes_many))
+        return 1;
+    return (int)CEIL_DIV(sides, CEIL_DIV(sides, most));
+}
+
+static void make_room(struct solve *s, int64_t sides)
+{
+    /* Whole cache lines, and an odd number of them, so that the vectors spread over its sets. */
+    enum { LINE = 32 };
+    struct krylov *k = &s->k;
+    struct la_queue *q = s->q;
+
+    s->group = group_size(s, sides);
+    k->stride = (CEIL_DIV(s->group * (int64_t)MAX(k->a->rows, k->a->cols), LINE) | 1) * LINE;
+    k->vectors = la_scratch(q, s->rules.method->vectors(k) * k->stride, type_size(k->a->type));
+    if (s->array_bytes)
+        k->arrays = la_scratch(q, s->group, s->array_bytes);
+    if (k->precond)
+        k->workspace = la_scratch(q, s->group, k->precond->workspace_bytes);
+    k->rows = (struct la_range){ q, k->a->type, k->a->rows,
+                                 .scalars = la_scratch(q, s->group, sizeof(struct la_scalars)) };
+    k->running_rows = k->rows;
+    k->running_rows.guarded = true;
+    s->rules.workspace = la_scratch(q, TRIAL_WORKSPACE, sizeof(double));
+}
+
+static void set_up_gmres(struct solve *s, int64_t restart)
+{
+    int64_t useful = MAX(1, MIN(s->k.a->rows, s->rules.limit));
+
+    restart = MIN(restart ? restart : DEFAULT_RESTART, useful);
+    if (restart > MAX_RESTART)
+        la_fail(s->q, GPULA_ELIMIT, "restart is %" PRId64 "; the limit is %d", restart,
+                MAX_RESTART);
+    s->k.restart = (int32_t)MIN(restart, MAX_RESTART);
+    s->array_bytes =
+        (size_t)gmres_array_elements(s->k.restart) * type_size(type_wide(s->k.a->type));
+}
+
+/* Scaling the columns changes which solution has the least norm, so unasked it is done only where
+ * there is just one. */
+static void set_up_least_squares(struct solve *s, bool scaling_asked)
+{
+    struct la_queue *q = s->q;
+    struct la_array *adjoint = la_sparse_op(q, s->rules.a, GPULA_ADJOINT);
+    double *scales = la_scratch(q, s->k.a->cols, sizeof *scales);
+    struct la_goal *goal = &s->rules.goal;
     const double *total;
 
-    reported.totals = s->q->mailbox;
-    s->check.unit = s->k.unit;
-    krylov_size_x(s->k.rows, &s->check);
-    krylov_residual(reported, s->k.a, s->k.x, &s->check);
-    total = la_totals(s->q);
+    if (!scales)
+        return;
+    s->k.adjoint = &adjoint->sparse.csr;
+    lsmr_size_columns(la_each(q, s->k.a->type, s->k.a->cols),
+                      &(struct column_scaling){ *s->k.a, *s->k.adjoint, scales });
+    total = la_totals(q);
     if (!total)
-        return la_status(s->q);
-    s->quality.r_norm = norm_of(&total[CHECK_R_NORM]);
-    s->quality.backward_error = larger(0, total[CHECK_BACKWARD_ERROR]);
-    memcpy(&s->scalars, s->check.report, sizeof s->scalars);
-    return 0;
-}
-
-/* How many times too large the residual or the backward error is. */
-static double distance(const struct solve *s)
-{
-    return fmax(s->quality.r_norm / goal_r_norm(s->goal, s->quality.b_norm),
-                s->quality.backward_error / s->goal->backward_error);
-}
-
-/* One run cannot gain more digits than the type has, however many are wanted. */
-static struct krylov_run run_to(const struct solve *s, double from_norm, double reduction)
-{
-    double target = s->k.unit * from_norm * fmax(reduction, type_epsilon(s->k.a->type));
-    struct la_trace trace = s->trace;
-
-    trace.scale = 1 / (s->k.unit * s->quality.b_norm);
-    return (struct krylov_run){ target * target, s->scalars.iterations,
-                                s->limit,        0.01,
-                                s->patience,     trace };
-}
-
-/* `residual` holds the true one times `held_unit`. */
-static void restart(struct solve *s, const void *residual, double held_unit, double reduction)
-{
-    s->k.unit = unit_scale(s->quality.r_norm);
-    s->method->start(&s->k, residual, s->k.unit / held_unit,
-                     run_to(s, s->quality.r_norm, reduction));
-}
-
-static gpula_status stalled(const struct solve *s)
-{
-    bool as_good_as_single_gets = type_is_single(s->k.a->type) &&
-                                  goal_at_rounding(s->goal, s->quality) &&
-                                  relative_residual(s->quality) < 1e-2;
-
-    return as_good_as_single_gets ? GPULA_OK : GPULA_STAGNATED;
-}
-
-/* Runs a recurrence that has been started until there is a verdict. */
-static int iterate(struct solve *s)
-{
-    struct la_queue *q = s->q;
-    double epsilon = type_epsilon(s->k.a->type), best = INFINITY;
-
-    for (int stalls = 0; !la_status(q);) {
-        struct la_loop loop = { s->method->pass,   &s->k,
-                                s->k.rows.scalars, s->limit - s->scalars.iterations,
-                                look_in,           s };
-        int interruption = q->backend->repeat(q, &loop);
-        double believed, reduction;
-        bool improved, drifted, residual_short;
-
-        s->method->settle(&s->k);
-        if (check(s) || goal_met(s->goal, s->quality))
-            break;
-        if (s->scalars.status || interruption)
-            return s->scalars.status ? s->scalars.status : interruption;
-        if (s->scalars.iterations >= s->limit)
-            return GPULA_MAX_ITERATIONS;
-
-        believed = sqrt(s->scalars.rr) / s->k.unit;
-        drifted = !(s->quality.r_norm <= 2 * believed);
-        residual_short = s->quality.r_norm > goal_r_norm(s->goal, s->quality.b_norm);
-        improved = distance(s) < best / 2;
-        best = fmin(best, distance(s));
-        stalls = improved ? 0 : stalls + drifted;
-        if (stalls == MAX_STALLS)
-            return stalled(s);
-
-        /* A restart throws the Krylov space away, so a drift that does no harm yet is let be. */
-        reduction = 0.5 / distance(s);
-        if ((drifted && (residual_short || !improved)) || sqrt(s->scalars.rr) < epsilon * epsilon) {
-            restart(s, s->check.r, s->k.unit, reduction);
-        } else {
-            struct la_range once = s->k.rows;
-            struct krylov_run run = run_to(s, believed, reduction);
-
-            once.n = 0;
-            krylov_resume(once, &run);
-        }
+        return;
+    s->rules.a_norm = norm_of(&total[SCALING_NORM]);
+    if (scaling_asked || !total[SCALING_UNANCHORED]) {
+        s->k.column_scales = scales;
+        s->rules.systems->report->precond = GPULA_PRECOND_JACOBI;
     }
-    return la_status(q);
+    /* The error of x goes with the square of the condition number, so every digit is needed. */
+    if (goal->rounding > 0)
+        *goal = (struct la_goal){ goal->rounding, 0, INFINITY, goal->rounding };
+    s->rules.patience = s->rules.limit; /* the residual may rightly stay where it is */
 }
 
-static int solve_column(struct solve *s, struct la_view b, double b_norm, struct la_view x0,
-                        struct la_view x)
+static void set_up_null_space(struct solve *s)
 {
-    struct la_queue *q = s->q;
-    bool guessed = x0.values && b_norm > 0;
+    struct la_sparse *a = &s->rules.a->sparse;
+    struct la_goal *goal = &s->rules.goal;
+    const double *total;
 
-    s->check.b = b.values;
-    s->check.x = s->k.x = x.values;
-    s->quality = (struct la_quality){ b_norm, b_norm, b_norm > 0 };
-    s->k.unit = unit_scale(b_norm);
-    if (guessed) {
-        la_assign(q, x, x0);
-        la_zero(q, s->k.rows.scalars, sizeof s->scalars);
-        check(s);
-    } else {
-        la_zero(q, x.values, (size_t)x.rows * type_size(x.type));
-    }
-    s->scalars = (struct la_scalars){ 0 };
-    if (s->trace.length)
-        la_fill(q, view_vector(s->trace.history, GPULA_F64, 1),
-                (struct la_number){ relative_residual(s->quality), 0 });
-    if (la_status(q) || goal_met(s->goal, s->quality))
-        return la_status(q);
-    if (guessed)
-        restart(s, s->check.r, s->k.unit, 1 / distance(s));
-    else
-        restart(s, b.values, 1, goal_r_norm(s->goal, b_norm) / b_norm);
-    return iterate(s);
+    krylov_sum_rows(la_each(s->q, a->csr.type, a->csr.rows),
+                    &(struct profiling){ a->csr, .row_norms = a->row_norms });
+    total = la_totals(s->q);
+    if (total && first_position(total[0]) >= 0)
+        la_fail(s->q, GPULA_EINVAL,
+                "the constants are not a null space of a: row %" PRId64 " does not sum to 0",
+                first_position(total[0]));
+    s->rules.centres_x = true;
+    s->rules.centres_b = !s->k.adjoint && la_sparse_is_hermitian(s->q, s->rules.a);
+    if (s->rules.centres_b) /* half of the goal is left for the mean of b */
+        *goal = (struct la_goal){ goal->rtol / 2, goal->atol / 2, goal->backward_error / 2,
+                                  goal->rounding };
 }
 
-static enum krylov_ending ending_of(const struct solve *s, gpula_status status)
+static int64_t limit_of(int64_t given, const gpula_array *a, bool least_squares)
 {
-    if (status != GPULA_STAGNATED || s->scalars.status != GPULA_STAGNATED)
-        return KRYLOV_NOT_GIVEN_UP;
-    return s->scalars.iterations >= s->scalars.deadline ? KRYLOV_TOO_SLOW : KRYLOV_DIVERGED;
+    return given ? MIN(given, INT64_MAX / 4)
+                 : (least_squares ? 100 : 10) * MIN(a->rows, a->cols) + 100;
 }
 
-static const char *cause_of(const struct solve *s, gpula_status status)
+/* Long enough for news to cross a two-dimensional mesh many times. Who sets a limit gets it. */
+static int64_t patience_of(const struct krylov_settings *settings, int64_t limit, int64_t n)
 {
-    if (ending_of(s, status))
-        return ending_of(s, status) == KRYLOV_TOO_SLOW ? "the residual is falling too slowly"
-                                                       : "the residual is growing";
-    switch (status) {
-    case GPULA_MAX_ITERATIONS:
-        return "the limit on steps was reached";
-    case GPULA_STAGNATED:
-        return "rounding errors keep the answer from getting closer";
-    case GPULA_NOT_POSITIVE_DEFINITE:
-        return "the matrix is not positive definite";
-    case GPULA_CANCELLED:
-        return "the request was cancelled";
-    case GPULA_TIMED_OUT:
-        return "time ran out";
-    default:
-        return "the recurrence broke down";
+    if (settings->patience || settings->limit)
+        return settings->patience ? MIN(settings->patience, limit) : limit;
+    return 1000 + (int64_t)(20 * sqrt((double)n));
+}
+
+static void set_up(struct solve *s, const struct krylov_settings *settings)
+{
+    const struct la_precond *m = settings->precond;
+    struct la_array *a = s->rules.a;
+    gpula_report *report = s->rules.systems->report;
+    bool least_squares = settings->method == GPULA_METHOD_LSMR;
+
+    report->method = settings->method;
+    report->precond = m && (!least_squares || !m->apply) ? m->kind : GPULA_PRECOND_NONE;
+    s->rules.limit = limit_of(settings->limit, &a->shape, least_squares);
+    s->rules.patience = patience_of(settings, s->rules.limit, a->shape.rows);
+    s->rules.hurried = settings->patience;
+    if (least_squares)
+        set_up_least_squares(s, report->precond == GPULA_PRECOND_JACOBI);
+    else if (report->precond == GPULA_PRECOND_JACOBI)
+        s->k.inverse_diagonal = a->sparse.inverse_diagonal;
+    else if (m && m->apply)
+        s->k.precond = m;
+    if (settings->method == GPULA_METHOD_GMRES)
+        set_up_gmres(s, settings->restart);
+    if (settings->null_space)
+        set_up_null_space(s);
+    if (s->q->progress) {
+        s->latest = &s->q->mailbox[LATEST];
+        s->latest[0] = 0;
     }
 }
 
-static void record(const struct la_systems *systems, int64_t j, const struct solve *s,
-                   gpula_status status)
-{
-    gpula_report *report = systems->report;
-    double residual = relative_residual(s->quality);
-    int32_t code = status;
-
-    report->iterations = MAX(report->iterations, s->scalars.iterations);
-    keep_larger(&report->residual, residual);
-    keep_larger(&report->backward_error, s->quality.backward_error);
-    if (systems->statuses)
-        la_copy(s->q, systems->statuses + j, &code, sizeof code);
-    if (systems->residuals)
-        la_copy(s->q, systems->residuals + j, &residual, sizeof residual);
-    if (status != GPULA_OK)
-        la_systems_fail(
-            systems, j, status,
-            "%s; after %" PRId64 " steps the residual is %.3g and the backward error %.3g",
-            cause_of(s, status), s->scalars.iterations, residual, s->quality.backward_error);
-}
-
-static struct solve solve_new(const struct la_systems *systems, const struct la_sparse *a,
-                              const struct krylov_method *method)
+enum krylov_ending la_krylov_solve(const struct la_systems *systems, struct la_array *a,
+                                   const struct krylov_settings *settings)
 {
     struct la_queue *q = systems->q;
-    struct solve s = { .k.a = &a->csr, .method = method, .goal = &systems->goal, .q = q };
+    struct la_memory mark = q->scratch;
+    struct solve s = { q,
+                       { systems, a, methods[settings->method], .goal = systems->goal },
+                       .k.a = &a->sparse.csr };
+    struct la_view b = la_packed(q, systems->b, systems->b.type, GPULA_COL_MAJOR), x = systems->x;
 
-    for (int i = 0; i < method->vectors; i++)
-        s.k.vectors[i] = la_scratch(q, a->csr.rows, type_size(a->csr.type));
-    s.k.rows = (struct la_range){ q, a->csr.type, a->csr.rows,
-                                  .scalars = la_scratch(q, 1, sizeof s.scalars) };
-    s.k.running_rows = s.k.rows;
-    s.k.running_rows.guarded = true;
-    s.check = (struct krylov_check){ .r = s.k.vectors[0],
-                                     .row_norms = a->row_norms,
-                                     .x_max = la_scratch(q, 1, sizeof(double)),
-                                     .report = (struct la_scalars *)&q->mailbox[CHECK_TOTALS] };
-    return s;
+    set_up(&s, settings);
+    make_room(&s, b.cols);
+    if (systems->history.values)
+        la_fill(q, systems->history, (struct la_number){ NAN, 0 });
+    if (x.row_step != 1 || (x.cols > 1 && x.col_step != x.rows))
+        x = la_scratch_matrix(q, x.type, GPULA_COL_MAJOR, x.rows, x.cols, 1);
+    for (int64_t j = 0; j < b.cols && !la_status(q); j += s.group)
+        solve_group(&s, b, x, j);
+    if (x.values != systems->x.values)
+        la_assign(q, systems->x, x);
+    la_scratch_rewind(q, mark);
+    return s.ending;
 }
 
-static int64_t limit_of(int64_t given, int64_t n)
+bool la_method_is_krylov(gpula_method method)
 {
-    return given ? given : 10 * n + 100;
+    return method < ARRAY_LEN(methods) && methods[method];
 }
 
 void la_plan_history(struct la_plan *plan, int output, int64_t systems)
 {
     enum { MOST_STEPS = 100000, MOST_IN_ALL = 1 << 24 };
     const gpula_array *wanted = plan->wanted[output];
-    int64_t steps = limit_of(plan->options->max_iter, plan->in[0]->rows);
+    int64_t steps = limit_of(plan->options->max_iter, plan->in[0], false);
     int64_t rows = 1 + MIN(steps, MIN(MOST_STEPS, MOST_IN_ALL / MAX(systems, 1)));
 
     if (wanted && wanted->place == GPULA_MEMORY)
@@ -266,58 +287,4 @@ struct la_view la_history(struct la_task *task, int output)
     if (history.values)
         la_fill(task->q, history, (struct la_number){ NAN, 0 });
     return history;
-}
-
-bool la_method_is_krylov(gpula_method method)
-{
-    return method < ARRAY_LEN(methods) && methods[method];
-}
-
-enum krylov_ending la_krylov_solve(const struct la_systems *systems, struct la_array *a,
-                                   const struct krylov_settings *settings)
-{
-    struct la_queue *q = systems->q;
-    struct la_memory mark = q->scratch;
-    struct solve s = solve_new(systems, &a->sparse, methods[settings->method]);
-    const struct la_precond *m = settings->precond;
-    enum krylov_ending ending = KRYLOV_NOT_GIVEN_UP;
-    struct la_view b = la_packed(q, systems->b, systems->b.type, GPULA_COL_MAJOR), x = systems->x;
-
-    systems->report->method = settings->method;
-    systems->report->precond = m ? m->kind : GPULA_PRECOND_NONE;
-    s.limit = limit_of(settings->limit, b.rows);
-    s.patience = MIN(settings->patience ? settings->patience : s.limit, INT64_MAX / 2);
-    if (m && m->kind == GPULA_PRECOND_JACOBI)
-        s.k.inverse_diagonal = a->sparse.inverse_diagonal;
-    if (m && m->apply) {
-        s.k.precond = m;
-        s.k.workspace = la_scratch(q, 1, m->workspace_bytes);
-    }
-    if (systems->history.values) {
-        s.trace.length = systems->history.rows;
-        s.trace.step = systems->history.row_step;
-        la_fill(q, systems->history, (struct la_number){ NAN, 0 });
-    }
-    if (q->progress) {
-        s.trace.latest = &q->mailbox[LATEST];
-        s.trace.latest[0] = 0;
-    }
-    if (x.row_step != 1)
-        x = la_scratch_matrix(q, x.type, GPULA_COL_MAJOR, x.rows, x.cols, 1);
-    for (int64_t j = 0; j < b.cols && !la_status(q); j++) {
-        struct la_view column = view_column(b, j);
-        double b_norm = b.cols == 1 ? systems->b_norm : la_require_finite(q, column, "b");
-        int status;
-
-        s.trace.history = view_column(systems->history, j).values;
-        status = solve_column(&s, column, b_norm, view_column(systems->x0, j), view_column(x, j));
-        if (systems->report->status == GPULA_OK)
-            ending = ending_of(&s, status);
-        if (status >= 0)
-            record(systems, j, &s, status);
-    }
-    if (x.values != systems->x.values)
-        la_assign(q, systems->x, x);
-    la_scratch_rewind(q, mark);
-    return ending;
 }

@@ -12,6 +12,7 @@ struct krylov_settings {
     const struct la_precond *precond;
     int64_t limit;   /* on steps */
     int64_t restart; /* of GMRES */
+    gpula_null_space null_space;
 
     /* For a caller with another method to try: give up once this many steps in a row have not cut
      * the residual tenfold. */
@@ -24,7 +25,7 @@ enum krylov_ending { KRYLOV_NOT_GIVEN_UP, KRYLOV_TOO_SLOW, KRYLOV_DIVERGED };
 bool la_method_is_krylov(gpula_method method);
 
 /* Fills in the systems, and the report with its method and preconditioner. The ending is that of
- * the first system to fail. */
+ * the first system to fail. LSMR takes a matrix of any shape, and for Jacobi scales its columns. */
 enum krylov_ending la_krylov_solve(const struct la_systems *systems, struct la_array *a,
                                    const struct krylov_settings *settings);
 

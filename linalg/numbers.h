@@ -11,11 +11,14 @@
 typedef double f64;
 typedef float f32;
 
+#define LA_PRAGMA(text) _Pragma(#text)
 #ifdef __CUDACC__
 #define LA_INLINE static __host__ __device__ __forceinline__
+#define LA_UNROLL(times) LA_PRAGMA(unroll times)
 /* c128, c64, RE, IM and LA_COMPLEX come from cuda/complex.cuh. */
 #else
 #define LA_INLINE static inline __attribute__((always_inline, unused))
+#define LA_UNROLL(times) LA_PRAGMA(GCC unroll times)
 typedef double _Complex c128;
 typedef float _Complex c64;
 #define RE(x) ((double)__real__(x))

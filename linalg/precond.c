@@ -17,6 +17,8 @@ struct la_precond *la_precond_new(struct la_queue *q, struct la_array *a, gpula_
     m->matrix = la_array_ref(a);
     if (kind == GPULA_PRECOND_AMG)
         la_amg_init(q, m, hints);
+    if (kind == GPULA_PRECOND_CHEBYSHEV)
+        la_chebyshev_init(q, m);
     if (!la_status(q))
         return m;
     la_precond_free(q, m);

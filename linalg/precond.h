@@ -13,6 +13,7 @@ struct la_precond {
     struct la_array *matrix; /* a reference to what it was made from */
     struct la_memory memory; /* on the device, and released with it */
     size_t workspace_bytes;
+    bool takes_many; /* apply heeds rows.systems, and gets that many workspaces */
 
     /* NULL for none and Jacobi, which the methods fuse into their own steps.
      *
@@ -45,6 +46,9 @@ static inline struct la_precond_hints la_precond_hints(const gpula_options *opti
 /* For a square sparse matrix; `auto` is none. NULL with the queue failed. */
 struct la_precond *la_precond_new(struct la_queue *q, struct la_array *a, gpula_precond kind,
                                   struct la_precond_hints hints);
+
+/* Fills in a preconditioner that has its matrix. */
+void la_chebyshev_init(struct la_queue *q, struct la_precond *m);
 
 /* Accepts NULL. */
 void la_precond_free(struct la_queue *q, struct la_precond *m);

@@ -15,36 +15,22 @@
  *     MAP           T name(v, i, j, k)                    for each element, to give its value
  *
  * For the first three kinds, end(v, s, totals) then runs once, on the device, and may change the
- * scalars s that the bodies only read. */
+ * scalars s that the bodies only read.
+ *
+ * Those kinds can also serve several systems with one matrix at once. Each system then has its own
+ * scalars, guard, totals and end. Their vectors lie one after another, and i counts through them
+ * all, so a body changes only where it reads what belongs to the matrix: at row i - s->first. */
 #ifndef LINALG_STEPS_H
 #define LINALG_STEPS_H
 
 #include "linalg/queue.h"
+#include "linalg/steps/scalars.h"
 #include "linalg/view.h"
 
-enum { LA_MAX_TOTALS = 8 };
-
-/* Where an iteration tells of its relative residual. Either pointer may be NULL. */
-struct la_trace {
-    double *history; /* by step */
-    int64_t length, step;
-    volatile double *latest; /* in host memory: the step, then the residual */
-    double scale;            /* from the recurrence's norm to the relative one */
-};
-
-/* What an iteration keeps in device memory, so that the host need not look at every step. */
-struct la_scalars {
-    int32_t running;
-    int32_t status; /* why it stopped, if not for reaching the target or the limit */
-    int64_t iterations, limit;
-    double rr, target; /* squared norms: the recurrence's residual, and where to stop */
-    double alpha, beta, rho;
-
-    /* Each time that rr passes the mark, the mark moves on by `gain` and the deadline to `patience`
-     * steps ahead. */
-    double mark, gain;
-    int64_t deadline, patience;
-    struct la_trace trace;
+enum {
+    LA_MAX_TOTALS = 8,      /* for each column */
+    LA_MAX_ROW_TOTALS = 33, /* of the other kinds */
+    LA_MAX_SYSTEMS = 16
 };
 
 #include "linalg/steps/topics.h"
@@ -64,6 +50,7 @@ struct la_range {
     double *totals;             /* optional */
     struct la_scalars *scalars; /* optional */
     bool guarded;               /* do nothing unless scalars->running */
+    int systems;                /* of n rows each; 0 is the same as 1 */
 };
 
 struct la_launch {
@@ -77,8 +64,8 @@ struct la_launch {
 struct la_loop {
     void (*pass)(const void *context);
     const void *context;
-    struct la_scalars *scalars;
-    int64_t passes; /* the scalars stop running after this many at most */
+    struct la_range rows; /* it goes on while any of these systems is running */
+    int64_t passes;       /* the scalars stop running after this many at most */
 
     /* To be called between passes, at least every 10 ms. Anything but 0 ends the loop. */
     int (*look_in)(void *watcher);

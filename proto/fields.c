@@ -31,6 +31,8 @@ const struct field option_fields[] = {
       "for amg: how many neighbouring unknowns belong to one node" },
     { "rcond", FIELD_REAL, OPTION(rcond), NULL, GROUP_RANK,
       "count singular values up to this fraction of the largest as 0" },
+    { "null_space", FIELD_CHOICE, OPTION(null_space), null_space_names, GROUP_SOLVE,
+      "constant, for a pure Neumann problem; x then has mean 0" },
     { 0 },
 };
 

@@ -67,7 +67,8 @@ static void solve_by_krylov(struct la_task *task, const struct la_systems *syste
     la_krylov_solve(systems, a,
                     &(struct krylov_settings){ options->method ? options->method : GPULA_METHOD_CG,
                                                m, .limit = options->max_iter,
-                                               .restart = options->restart });
+                                               .restart = options->restart,
+                                               .null_space = options->null_space });
     la_precond_free(systems->q, m);
 }
 

@@ -9,14 +9,11 @@ struct cg {
     void *x, *r, *p, *q;
     const void *z;                /* r itself, unless the preconditioner has steps of its own */
     const void *inverse_diagonal; /* NULL without Jacobi */
-    double x_scale;               /* undoes the scaling of r */
 };
 
 struct cg_start {
     struct cg cg;
-    const void *residual;
-    double residual_scale;
-    struct krylov_run run;
+    struct krylov_start start;
 };
 
 #define CG_STEPS(X)                                     \
@@ -30,37 +27,28 @@ struct cg_start {
 #endif
 #ifdef T
 
-LA_INLINE T FN(cg_z)(const struct cg *v, int64_t i, T r)
+LA_INLINE T FN(cg_next_x)(const struct la_scalars *s, T x, T p)
 {
-    return v->inverse_diagonal ? VEC(v->inverse_diagonal)[i] * r : r;
-}
-
-/* An element that would overflow stays as it is, so that the last x is a finite one. */
-LA_INLINE T FN(cg_next_x)(const struct cg *v, const struct la_scalars *s, T x, T p)
-{
-    T next = x + (R)(s->alpha * v->x_scale) * p;
-
-    return FN(is_finite)(next) ? next : x;
+    return FN(krylov_moved)(x, (R)(s->owed * s->run.x_scale) * p);
 }
 
 /* r = the residual, p = 0, rho = r.z */
 LA_INLINE void FN(cg_start)(const struct cg_start *v, const struct la_scalars *s, int64_t i,
                             double *acc)
 {
-    T r = (T)(v->residual_scale * (W)VEC(v->residual)[i]);
+    T r = FN(krylov_first_residual)(&v->start, i);
 
     acc[0] += FN(inner)(r, r);
-    acc[1] += FN(inner)(r, FN(cg_z)(&v->cg, i, r));
+    acc[1] += FN(inner)(r, FN(jacobi)(v->cg.inverse_diagonal, s, i, r));
     VEC(v->cg.r)[i] = r;
     VEC(v->cg.p)[i] = (T)0;
 }
 
 LA_INLINE void FN(cg_start_end)(const struct cg_start *v, struct la_scalars *s, const double *total)
 {
-    s->rr = total[0];
-    krylov_go(s, &v->run);
-    s->rho = total[1];
-    s->beta = 0;
+    krylov_go(s, &v->start.run, total[0]);
+    s->cg.rho = total[1];
+    s->cg.beta = 0;
 }
 
 /* beta = r.z / rho, rho = r.z, for a z that cg_update_r could not form */
@@ -72,18 +60,18 @@ LA_INLINE void FN(cg_find_beta)(const struct cg *v, const struct la_scalars *s, 
 
 LA_INLINE void FN(cg_find_beta_end)(const struct cg *v, struct la_scalars *s, const double *total)
 {
-    s->beta = total[0] / s->rho;
-    s->rho = total[0];
+    s->cg.beta = total[0] / s->cg.rho;
+    s->cg.rho = total[0];
 }
 
 /* x += alpha p, p = z + beta p */
 LA_INLINE void FN(cg_update_xp)(const struct cg *v, const struct la_scalars *s, int64_t i,
                                 double *acc)
 {
-    T x = VEC(v->x)[i], p = VEC(v->p)[i], z = FN(cg_z)(v, i, VEC(v->z)[i]);
+    T x = VEC(v->x)[i], p = VEC(v->p)[i], z = FN(jacobi)(v->inverse_diagonal, s, i, VEC(v->z)[i]);
 
-    VEC(v->x)[i] = FN(cg_next_x)(v, s, x, p);
-    VEC(v->p)[i] = z + (R)s->beta * p;
+    VEC(v->x)[i] = FN(cg_next_x)(s, x, p);
+    VEC(v->p)[i] = z + (R)s->cg.beta * p;
 }
 
 /* q = A p, alpha = rho / p.q */
@@ -98,21 +86,21 @@ LA_INLINE void FN(cg_product_end)(const struct cg *v, struct la_scalars *s, cons
 {
     double pq = total[0];
 
-    if (pq <= 0 || s->rho <= 0)
+    if (pq <= 0 || s->cg.rho <= 0)
         krylov_stop(s, GPULA_NOT_POSITIVE_DEFINITE);
-    else if (!is_finite(pq) || !is_finite(s->rho / pq))
+    else if (!is_finite(pq) || !is_finite(s->cg.rho / pq))
         krylov_stop(s, GPULA_BREAKDOWN);
-    s->alpha = s->running ? s->rho / pq : 0;
+    s->owed = s->running ? s->cg.rho / pq : 0;
 }
 
 /* r -= alpha q, beta = r.z / rho, rho = r.z */
 LA_INLINE void FN(cg_update_r)(const struct cg *v, const struct la_scalars *s, int64_t i,
                                double *acc)
 {
-    T r = VEC(v->r)[i] - (R)s->alpha * VEC(v->q)[i];
+    T r = VEC(v->r)[i] - (R)s->owed * VEC(v->q)[i];
 
     acc[0] += FN(inner)(r, r);
-    acc[1] += FN(inner)(r, FN(cg_z)(v, i, r));
+    acc[1] += FN(inner)(r, FN(jacobi)(v->inverse_diagonal, s, i, r));
     VEC(v->r)[i] = r;
 }
 
@@ -120,7 +108,7 @@ LA_INLINE void FN(cg_update_r_end)(const struct cg *v, struct la_scalars *s, con
 {
     if (!is_finite(total[0] + total[1])) {
         krylov_stop(s, GPULA_BREAKDOWN);
-        s->alpha = 0;
+        s->owed = 0;
         return;
     }
     if (v->z == v->r)
@@ -132,7 +120,7 @@ LA_INLINE void FN(cg_update_r_end)(const struct cg *v, struct la_scalars *s, con
 LA_INLINE void FN(cg_update_x)(const struct cg *v, const struct la_scalars *s, int64_t i,
                                double *acc)
 {
-    VEC(v->x)[i] = FN(cg_next_x)(v, s, VEC(v->x)[i], VEC(v->p)[i]);
+    VEC(v->x)[i] = FN(cg_next_x)(s, VEC(v->x)[i], VEC(v->p)[i]);
 }
 
 #endif

@@ -5,15 +5,14 @@
 #include "linalg/steps/amg_level.h"
 #include "linalg/steps/amg_transfer.h"
 #include "linalg/steps/arrays.h"
-#include "linalg/steps/cg.h"
 #include "linalg/steps/csr.h"
 #include "linalg/steps/decompose.h"
 #include "linalg/steps/direct.h"
 #include "linalg/steps/elementwise.h"
 #include "linalg/steps/factors.h"
 #include "linalg/steps/inverse.h"
-#include "linalg/steps/krylov.h"
 #include "linalg/steps/least_squares.h"
+#include "linalg/steps/iterations.h"
 #include "linalg/steps/narrow.h"
 #include "linalg/steps/pattern.h"
 #include "linalg/steps/reductions.h"
@@ -23,7 +22,7 @@
     AMG_CYCLE_STEPS(X) \
     DECOMPOSE_STEPS(X) INVERSE_STEPS(X) LEAST_SQUARES_STEPS(X) \
     ELEMENTWISE_STEPS(X)                                                                          \
-    REDUCTION_STEPS(X) ARRAY_STEPS(X) CG_STEPS(X) DIRECT_STEPS(X) FACTOR_STEPS(X) KRYLOV_STEPS(X) \
+    REDUCTION_STEPS(X) ARRAY_STEPS(X) DIRECT_STEPS(X) FACTOR_STEPS(X) ITERATION_STEPS(X) \
         SPARSE_STEPS(X) NARROW_STEPS(X)
 #define LA_UNTYPED_STEPS(X) \
     DECOMPOSE_UNTYPED_STEPS(X) INVERSE_UNTYPED_STEPS(X) LEAST_SQUARES_UNTYPED_STEPS(X) \

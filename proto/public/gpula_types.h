@@ -85,13 +85,23 @@
     X(METHOD_CHOLESKY,   "cholesky")                                                               \
     X(METHOD_QR,         "qr")                                                                     \
     X(METHOD_SVD,        "svd")                                                                    \
-    X(METHOD_TRIANGULAR, "triangular")
+    X(METHOD_TRIANGULAR, "triangular")                                                             \
+    X(METHOD_BICGSTAB,   "bicgstab")                                                               \
+    X(METHOD_GMRES,      "gmres")                                                                  \
+    X(METHOD_MINRES,     "minres")                                                                 \
+    X(METHOD_LSMR,       "lsmr")
 
 #define GPULA_PRECONDS(X)                                                                          \
     X(PRECOND_AUTO,   "auto")                                                                      \
     X(PRECOND_NONE,   "none")                                                                      \
     X(PRECOND_JACOBI, "jacobi")                                                                    \
-    X(PRECOND_AMG,    "amg")
+    X(PRECOND_AMG,    "amg")                                                                    \
+    X(PRECOND_CHEBYSHEV, "chebyshev")
+
+/* What a singular matrix is known to map to 0. */
+#define GPULA_NULL_SPACES(X)                                                                       \
+    X(NULL_SPACE_NONE,     "none")                                                                 \
+    X(NULL_SPACE_CONSTANT, "constant")
 
 /* Inputs -> outputs, in the order of a gpula_request; those in brackets may be NULL. */
 #define GPULA_OPS(X)                                                                               \
@@ -147,6 +157,7 @@ typedef enum gpula_norm_order { GPULA_NORM_ORDERS(GPULA_CONSTANT) } gpula_norm_o
 typedef enum gpula_precision { GPULA_PRECISIONS(GPULA_CONSTANT) } gpula_precision;
 typedef enum gpula_method { GPULA_METHODS(GPULA_CONSTANT) } gpula_method;
 typedef enum gpula_precond { GPULA_PRECONDS(GPULA_CONSTANT) } gpula_precond;
+typedef enum gpula_null_space { GPULA_NULL_SPACES(GPULA_CONSTANT) } gpula_null_space;
 typedef enum gpula_op { GPULA_OPS(GPULA_CONSTANT) } gpula_op;
 
 /* clang-format on */
@@ -208,6 +219,7 @@ typedef struct gpula_options {
     int64_t restart; /* steps in a cycle of GMRES */
     int64_t block_size; /* unknowns in a node, for multigrid */
     double rcond; /* lstsq: singular values up to this fraction of the largest count as 0 */
+    gpula_null_space null_space;
 } gpula_options;
 
 /* With several right-hand sides, the figures are the worst and the status is the first failure. */
