@@ -12,7 +12,7 @@
 #define DEFINITE     SQUARE(4, 2,   2, 10)
 
 const struct known_answer known_answers[] = {
-    { GPULA_OP_GET, .in = { WIDE }, { WIDE }, .via = GPULA_OP_PUT },
+    { GPULA_OP_PUT, .in = { WIDE }, { WIDE } },
     { GPULA_OP_GET, .in = { WIDE }, { WIDE }, .via = GPULA_OP_PUT, .sparse = true },
 
     { GPULA_OP_ADD, .in = { PAIR(1, 2), PAIR(3, 5), NUMBER(2), NUMBER(-1) }, { PAIR(-1, -1) } },
@@ -20,6 +20,7 @@ const struct known_answer known_answers[] = {
     { GPULA_OP_SCALE, .in = { PAIR(1, I), NUMBER(I) }, { PAIR(I, -1) } },
     { GPULA_OP_TRANSPOSE, .in = { WIDE }, { { 3, 2, { 1, 0,   -4, 2,   2, 0 } } } },
     { GPULA_OP_ADJOINT, .in = { SQUARE(1, I,   2, 3) }, { SQUARE(1, 2,   -I, 3) } },
+    { GPULA_OP_CAST, .in = { PAIR(0.1, -3) }, { PAIR(0.1F, -3) }, { .result_type = GPULA_C64 } },
     { GPULA_OP_REMAP, .in = { GENERAL, NUMBER(10), NUMBER(40) }, { SQUARE(10, 20,   40, 40) },
       .real_only = true },
 

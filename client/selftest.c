@@ -121,6 +121,22 @@ static int ask(const struct trial *t, gpula_request request)
     return status;
 }
 
+/* Fetches the first output afterwards, if it can only be resident. */
+static void ask_and_fetch(const struct trial *t, gpula_request request)
+{
+    gpula_array resident = gpula_resident(), *out = request.out[0];
+
+    if (!(signatures[request.op].out[0].flags & RESIDENT_ONLY)) {
+        ask(t, request);
+        return;
+    }
+    request.out[0] = &resident;
+    if (ask(t, request))
+        return;
+    ask(t, (gpula_request){ GPULA_OP_GET, { &resident }, .out = { out } });
+    gpula_rm(t->g, &resident);
+}
+
 static void ask_and_compare(const struct trial *t, gpula_request request)
 {
     gpula_array out[GPULA_MAX_OUTPUTS];
@@ -130,7 +146,7 @@ static void ask_and_compare(const struct trial *t, gpula_request request)
         out[i].format = GPULA_ROW_MAJOR;
         request.out[i] = t->known->out[i].rows ? &out[i] : NULL;
     }
-    ask(t, request);
+    ask_and_fetch(t, request);
     for (int i = 0; i < GPULA_MAX_OUTPUTS; i++) {
         if (request.out[i] && !t->failure->status)
             compare(t, i, &out[i]);

@@ -1,6 +1,9 @@
 /* The element-wise operations and reductions as a program calls them, and the self-test. */
 #include "tests/client/fixture.h"
 
+#include "proto/names.h"
+#include "proto/signatures.h"
+
 #include <math.h>
 
 static void wrappers_pass_their_numbers_in_order(void **state)
@@ -92,6 +95,25 @@ static void the_selftest_passes_and_leaves_nothing_behind(void **state)
     assert_status(g, gpula_selftest(g, &elsewhere, &table), GPULA_ENOTFOUND);
 }
 
+static void every_operation_has_a_known_answer(void **state)
+{
+    gpula_table *table;
+    size_t row = 0;
+    gpula *g = *state;
+
+    assert_ok(g, gpula_selftest(g, &on_device, &table));
+    for (int op = 0; op < OP_COUNT; op++) {
+        const char *tested = gpula_table_text(table, row, "operation");
+
+        if (signatures[op].kind != KIND_COMPUTE)
+            continue;
+        if (!tested || strcmp(tested, name_of(op_names, op)) != 0)
+            fail_msg("%s needs a row in client/known_answers.c", name_of(op_names, op));
+        row++;
+    }
+    gpula_table_free(table);
+}
+
 int run_operation_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -99,6 +121,7 @@ int run_operation_tests(void)
         connected_test(resident_results_serve_as_factors_without_waiting),
         connected_test(a_solve_that_never_ran_claims_no_residual),
         connected_test(the_selftest_passes_and_leaves_nothing_behind),
+        connected_test(every_operation_has_a_known_answer),
     };
 
     return cmocka_run_group_tests_name("operations", tests, NULL, NULL);
