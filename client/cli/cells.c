@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #define MINUS_SIGN "\xe2\x88\x92"
+#define FULL_WIDTH "\xef\xbc" /* how the digits of East Asian keyboards start */
 #define LONGEST_RESPELLED 128
 
 /* Moves past `word` if the span starts with it, in any letter case. */
@@ -144,6 +145,8 @@ bool cell_is_value(const struct cell *cell)
 
     while (take_any(&s, openings))
         ;
+    if (take(&s, FULL_WIDTH))
+        return s.at < s.end && (unsigned char)*s.at <= 0x99;
     return leading_digits(s) || is_failed_formula(s) || (take_any(&s, words) && s.at == s.end) ||
            (span_length(cell->text) == 1 && *cell->text.at == '-');
 }

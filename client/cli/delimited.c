@@ -104,6 +104,12 @@ static bool is_numbered_heading(const struct outline *o)
     return o->counts_up && o->indent == 1;
 }
 
+/* Above a single column, "about 1.5" is a spoilt row, and "Case 3" a title. */
+static bool has_shape_of(const struct outline *o, const struct outline *row)
+{
+    return o->cells == row->cells || (!row->cells && o->cells == 1 && o->fractions);
+}
+
 /* Passes over the lines above the first row. One of them that is all values but for its first cell
  * is a title only if it has not the shape of a row. */
 static int find_first_row(struct table *t, struct outline *row)
@@ -129,7 +135,7 @@ static int find_first_row(struct table *t, struct outline *row)
             suspect = *row;
         above = *row;
     }
-    if (!is_blank(&suspect) && (!found || suspect.cells == row->cells))
+    if (!is_blank(&suspect) && (!found || has_shape_of(&suspect, row)))
         return not_a_number(&suspect.start, &suspect.first,
                             "; remove labels, or pass over titles with --skip-lines");
     return found ? 0 : error_set(t->text.error, GPULA_EINVAL, "it is text with no row of numbers");
@@ -207,6 +213,8 @@ static int read_cell(struct table *t, const struct cell *cell, int64_t col, doub
             &t->text, &(struct cell){ .text = { cell->text.at - (col ? 2 : 0), cell->text.end } });
     if (read_number(t, cell, value))
         return 0;
+    if (t->decimal && cell_number(cell, t->decimal == DECIMAL_POINT ? DECIMAL_COMMA : DECIMAL_POINT, value, &t->is_complex))
+        return not_a_number(&t->text, cell, t->decimal == DECIMAL_POINT ? "; the decimal mark so far is a point" : "; the decimal mark so far is a comma");
     return not_a_number(&t->text, cell,
                         t->rows ? "" : "; if this is a title, pass over it with --skip-lines");
 }

@@ -11,7 +11,9 @@
 #include <strings.h>
 
 #define BANNER "MatrixMarket"
+#ifndef BLOCK_SIZE /* the fuzzer's inputs are small */
 #define BLOCK_SIZE (256 * KIB) /* of text: it and its entries fit a core's own cache */
+#endif
 
 /* Each word of the banner, with what it implies. */
 static const struct name index_counts[] = { { 2, "matrix" }, { 1, "vector" }, { 0 } };
