@@ -21,6 +21,8 @@ PKG_CHECK_MODULES([JANSSON], [jansson])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash is needed])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+AC_PATH_PROG([HELP2MAN], [help2man])
+AM_CONDITIONAL([HAVE_HELP2MAN], [test -n "$HELP2MAN"])
 PKG_INSTALLDIR
 
 GPULA_CUDA
@@ -42,4 +44,5 @@ AC_CONFIG_FILES([Makefile client/gpulaclient.pc])
 AC_OUTPUT
 
 AC_MSG_NOTICE([CUDA back end: $cuda_summary])
+AS_IF([test -z "$HELP2MAN"], [AC_MSG_NOTICE([man pages: none, since help2man was not found])])
 AS_IF([test "$have_cmocka" = no], [AC_MSG_NOTICE([tests: none, since cmocka was not found])])

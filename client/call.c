@@ -238,7 +238,11 @@ void call_answered(gpula *g, const struct exchange *exchange, const struct answe
     const gpula_report *report = &answer->reply.report;
     struct call *call = exchange->call;
 
-    if (call->state == CALL_RUNNING) {
+    if (exchange == call->asking) {
+        call->asking = NULL;
+        call->steps = report->iterations;
+        call->residual = report->residual;
+    } else if (call->state == CALL_RUNNING) {
         operation_answered(g, call, answer);
     } else if (report->status) {
         buffer_refused(g, exchange->buffer);

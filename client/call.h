@@ -42,6 +42,10 @@ struct call {
     bool announced;          /* by gpula_ready */
     struct error failure;    /* of anything but the operation itself */
 
+    const struct exchange *asking; /* for progress, which is then: */
+    int64_t steps;
+    double residual;
+
     struct request request;
     struct iovec payload[2 * MAX_INPUT_PARTS]; /* each part, and its padding */
     int payload_spans;

@@ -299,6 +299,10 @@ int gpula_ready(gpula *g, gpula_ticket ticket);
 /* Turns readable when gpula_ready has work to do. The number is fixed, except across fork. */
 int gpula_fd(gpula *g);
 
+/* For a solve with options.progress set: gives the steps and the relative residual that the daemon
+ * last told of, 0 steps if none, and asks it again. Never waits. */
+int gpula_progress(gpula *g, gpula_ticket ticket, int64_t *steps, double *residual);
+
 /* Asks the daemon to stop a call; gpula_wait then gives GPULA_CANCELLED, unless it had finished. */
 int gpula_cancel(gpula *g, gpula_ticket ticket);
 

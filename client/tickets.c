@@ -173,6 +173,28 @@ int gpula_ready(gpula *g, gpula_ticket ticket)
     return !call || call->state == CALL_DONE;
 }
 
+int gpula_progress(gpula *g, gpula_ticket ticket, int64_t *steps, double *residual)
+{
+    struct call *call = ticket_find(g, ticket);
+    bool answered;
+
+    if (!call)
+        return GPULA_EINVAL;
+    if (!steps || !residual)
+        return error_set(&g->error, GPULA_EINVAL, "the steps or the residual is NULL");
+    link_receive(&g->link);
+    connection_advance(g);
+    if (call->state == CALL_RUNNING && !call->asking) {
+        call->asking = call_post(
+            g, call, &(struct request){ .op = GPULA_OP_PROGRESS, .target = call->request.id });
+        connection_advance(g);
+    }
+    answered = call->state > CALL_RUNNING;
+    *steps = answered ? call->report.iterations : call->steps;
+    *residual = answered ? call->report.residual : call->residual;
+    return 0;
+}
+
 int gpula_cancel(gpula *g, gpula_ticket ticket)
 {
     struct call *call = ticket_find(g, ticket);

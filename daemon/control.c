@@ -51,6 +51,21 @@ static bool do_cancel(struct job *job)
     return false;
 }
 
+static bool do_progress(struct job *job)
+{
+    struct reply reply = { .id = job->request.id, .op = job->request.op };
+    struct job *other;
+
+    DL_FOREACH2 (job->connection->jobs, other, younger)
+        if (other->request.id == job->request.target) {
+            reply.report.iterations = atomic_load(&other->steps);
+            reply.report.residual = atomic_load(&other->residual);
+        }
+    connection_reply(job->connection, &reply, NULL, 0);
+    job->answered = true;
+    return false;
+}
+
 static void map(uv_work_t *work)
 {
     struct job *job = work->data;
@@ -124,6 +139,7 @@ bool control_start(struct job *job)
         [GPULA_OP_SHUTDOWN] = do_shutdown, [GPULA_OP_CANCEL] = do_cancel,
         [GPULA_OP_REGISTER] = do_register, [GPULA_OP_UNREGISTER] = do_unregister,
         [GPULA_OP_RESTORE] = do_restore,   [GPULA_OP_RM] = do_rm,
+        [GPULA_OP_PROGRESS] = do_progress,
     };
 
     return handlers[job->request.op](job);

@@ -268,6 +268,14 @@ static int interruption_of(void *context)
     return atomic_load(&job->interruption);
 }
 
+static void note_progress(void *context, int64_t steps, double residual)
+{
+    struct job *job = context;
+
+    atomic_store(&job->residual, residual);
+    atomic_store(&job->steps, steps);
+}
+
 void job_run(struct job *job, struct la_queue *q)
 {
     int interruption = interruption_of(job);
@@ -280,7 +288,9 @@ void job_run(struct job *job, struct la_queue *q)
     if (job->effort == LA_LONG)
         sweeper_sweep(&job->device->sweeper, q);
     q->interrupted = interruption_of;
+    q->progress = job->request.options.progress ? note_progress : NULL;
     q->context = job;
     call_execute(job, q);
     q->interrupted = NULL;
+    q->progress = NULL;
 }

@@ -26,6 +26,8 @@ struct job {
     bool started, answered;
     double arrived, deadline; /* the deadline is 0 if there is none */
     atomic_int interruption;  /* 0, GPULA_CANCELLED or GPULA_TIMED_OUT */
+    _Atomic int64_t steps;    /* these two are the worker's latest word on a solve */
+    _Atomic double residual;
 
     char *payload, *reply_payload;
     size_t payload_bytes, reply_bytes;

@@ -33,6 +33,8 @@ const struct field option_fields[] = {
       "count singular values up to this fraction of the largest as 0" },
     { "null_space", FIELD_CHOICE, OPTION(null_space), null_space_names, GROUP_SOLVE,
       "constant, for a pure Neumann problem; x then has mean 0" },
+    { "progress", FIELD_INTEGER, OPTION(progress), NULL, GROUP_SOLVE,
+      "1 to follow the steps as they are taken, 0 not to" },
     { 0 },
 };
 

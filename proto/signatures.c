@@ -9,6 +9,8 @@ const struct signature signatures[OP_COUNT] = {
     [GPULA_OP_LIST]       = { KIND_QUERY, .summary = "show your resident objects" },
     [GPULA_OP_SHUTDOWN]   = { KIND_CONTROL, .summary = "stop the daemon" },
     [GPULA_OP_CANCEL]     = { KIND_CONTROL, .summary = "stop an earlier request" },
+    [GPULA_OP_PROGRESS] = {
+        KIND_CONTROL, .summary = "tell how far a solve has come", .groups = GROUP_SOLVE },
     [GPULA_OP_REGISTER]   = { KIND_CONTROL, .summary = "map a buffer" },
     [GPULA_OP_UNREGISTER] = { KIND_CONTROL, .summary = "let go of a buffer" },
     [GPULA_OP_RESTORE] = {

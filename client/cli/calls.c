@@ -1,12 +1,19 @@
 #include "client/cli/calls.h"
 
+#include "client/cli/meter.h"
+
+#include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
+
+#define METER_MILLISECONDS 100
+#define DEFAULT_RTOL 1e-8
 
 /* Returns status, having noted its cause. */
 static int checked(struct cli *cli, int status)
@@ -43,22 +50,19 @@ static int connect_once(struct cli *cli)
     return checked(cli, gpula_connect(&options, &cli->daemon));
 }
 
-/* Returns when the call has finished, or true at SIGINT. */
-static bool interrupted(gpula *g, gpula_ticket ticket)
+/* The bar measures the digits gained against those wanted. */
+static void show_progress(struct cli *cli, gpula_ticket ticket, double seconds)
 {
-    struct pollfd events[] = { { .events = POLLIN }, { gpula_fd(g), POLLIN, 0 } };
-    struct signalfd_siginfo caught = { 0 };
-    sigset_t interrupt, before;
+    double wanted = cli->options.rtol > 0 ? cli->options.rtol : DEFAULT_RTOL, residual = 0;
+    int64_t steps = 0;
 
-    sigemptyset(&interrupt);
-    sigaddset(&interrupt, SIGINT);
-    sigprocmask(SIG_BLOCK, &interrupt, &before);
-    events[0].fd = signalfd(-1, &interrupt, SFD_CLOEXEC | SFD_NONBLOCK);
-    while (!gpula_ready(g, ticket) && read(events[0].fd, &caught, sizeof caught) < 0)
-        poll(events, ARRAY_LEN(events), -1);
-    close(events[0].fd);
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    return caught.ssi_signo == SIGINT;
+    if (cli->options.progress)
+        gpula_progress(cli->daemon, ticket, &steps, &residual);
+    if (steps)
+        meter_show(fmax(log(residual) / log(wanted), 0), "step %" PRId64 ", residual %.1e, %.1f s",
+                   steps, residual, seconds);
+    else
+        meter_show(-1, "%s: %.1f s", cli->command.name, seconds);
 }
 
 /* A shell starts background jobs with SIGINT ignored, so that Ctrl-C passes them by. */
@@ -69,6 +73,28 @@ static bool interrupts_ignored(void)
     return !sigaction(SIGINT, NULL, &action) && action.sa_handler == SIG_IGN;
 }
 
+/* Returns when the call has finished, or true at SIGINT. */
+static bool interrupted(struct cli *cli, gpula_ticket ticket)
+{
+    struct pollfd events[] = { { .events = POLLIN }, { gpula_fd(cli->daemon), POLLIN, 0 } };
+    struct signalfd_siginfo caught = { 0 };
+    double start = now_seconds();
+    sigset_t interrupt, before;
+
+    sigemptyset(&interrupt);
+    if (!interrupts_ignored())
+        sigaddset(&interrupt, SIGINT);
+    sigprocmask(SIG_BLOCK, &interrupt, &before);
+    events[0].fd = signalfd(-1, &interrupt, SFD_CLOEXEC | SFD_NONBLOCK);
+    while (!gpula_ready(cli->daemon, ticket) && read(events[0].fd, &caught, sizeof caught) < 0)
+        if (!poll(events, ARRAY_LEN(events), meter_is_on() ? METER_MILLISECONDS : -1))
+            show_progress(cli, ticket, now_seconds() - start);
+    meter_clear();
+    close(events[0].fd);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return caught.ssi_signo == SIGINT;
+}
+
 int call_run(struct cli *cli, gpula_request request)
 {
     gpula_ticket ticket;
@@ -76,7 +102,7 @@ int call_run(struct cli *cli, gpula_request request)
     request.options = &cli->options;
     if (connect_once(cli) || checked(cli, gpula_start(cli->daemon, &request, &ticket)))
         return cli->error.status;
-    if (!interrupts_ignored() && interrupted(cli->daemon, ticket))
+    if (interrupted(cli, ticket))
         gpula_cancel(cli->daemon, ticket);
     return checked(cli, gpula_wait(cli->daemon, ticket));
 }

@@ -15,7 +15,7 @@
 struct cli;
 
 /* What a command does, which decides the flags that it takes. */
-enum command_trait { READS_FILES = 1 << 0, WRITES_FILES = 1 << 1, GENERATES = 1 << 2 };
+enum command_trait { READS_FILES = 1 << 0, WRITES_FILES = 1 << 1, GENERATES = 1 << 2, PLOTS = 1 << 3 };
 
 struct command {
     const char *name, *summary;
@@ -34,8 +34,8 @@ struct cli {
 
     /* The text of the flags, or NULL. Inputs and outputs are in the order of the signature. */
     const char *in[GPULA_MAX_INPUTS], *out[GPULA_MAX_OUTPUTS];
-    const char *output, *socket, *ending;
-    bool json, help, version, no_start;
+    const char *output, *plot, *socket, *ending;
+    bool json, help, manual, version, no_start;
     gpula_options options;
     gpula_type type;
     struct reading reading;

@@ -92,7 +92,8 @@ static int generate_run(struct cli *cli)
 
 /* clang-format off */
 static const struct command others[] = {
-    { "info", "describe a matrix", " FILE", " a.mtx.gz", 1, 1, READS_FILES, .run = info_run },
+    { "info", "describe a matrix", " FILE", " a.mtx.gz", 1, 1, READS_FILES | PLOTS,
+      .run = info_run },
     { "convert", "copy a matrix to another format", " IN OUT", " a.mtx a.npy", 2, 2,
       READS_FILES | WRITES_FILES, .run = convert_run },
     { "generate", "make a test system, such as poisson3d-64, mesh-1m or dense-1024",

@@ -1,5 +1,6 @@
 /* The one path for every operation that computes, driven by its row of the signatures. */
 #include "client/cli/calls.h"
+#include "client/cli/history.h"
 #include "client/cli/numbers.h"
 #include "client/cli/operands.h"
 #include "client/cli/report.h"
@@ -8,12 +9,13 @@
 #include <ctype.h>
 #include <unistd.h>
 
-#define ARCHIVE GPULA_MAX_OUTPUTS /* the place among outputs of an .npz for them all */
+/* After the outputs of the operation: an .npz for them all, and a picture. */
+enum { ARCHIVE = GPULA_MAX_OUTPUTS, PLOT, OUTPUT_COUNT };
 
 struct job {
     const struct signature *signature;
     struct matrix in[GPULA_MAX_INPUTS], out[GPULA_MAX_OUTPUTS];
-    struct output outputs[GPULA_MAX_OUTPUTS + 1];
+    struct output outputs[OUTPUT_COUNT];
     int main;                      /* the output that -o means, if it is no archive */
     bool shown[GPULA_MAX_OUTPUTS]; /* has no destination, so it is printed */
     gpula_request request;
@@ -32,6 +34,12 @@ static int find(const struct parameter *list, int count, const char *name)
 static int rhs_index(const struct signature *s)
 {
     return s->groups & GROUP_SOLVE ? find(s->in, GPULA_MAX_INPUTS, "b") : -1;
+}
+
+/* The output with the residual of each step, or -1. */
+static int history_index(const struct signature *s)
+{
+    return find(s->out, GPULA_MAX_OUTPUTS, "history");
 }
 
 static bool is_positional(const struct parameter *input)
@@ -155,6 +163,7 @@ static int prepare_outputs(struct cli *cli, struct job *job)
     for (int i = 0; i < GPULA_MAX_OUTPUTS; i++)
         job->outputs[i].text = cli->out[i];
     archive->text = cli->output;
+    job->outputs[PLOT] = (struct output){ cli->plot, .is_plot = true };
     if (outputs_prepare(cli, job->outputs, ARRAY_LEN(job->outputs)))
         return cli->error.status;
     if (!cli->output || (out[1].name && archive->file.format && archive->file.format->write_all))
@@ -200,8 +209,9 @@ static void place_outputs(const struct cli *cli, struct job *job)
     for (int i = 0; i < GPULA_MAX_OUTPUTS && s->out[i].name; i++) {
         const char *text = job->outputs[i].text;
         bool required = !(s->out[i].flags & OPTIONAL);
-        bool wanted = required ? job->outputs[ARCHIVE].text != NULL
-                               : all && strcmp(s->out[i].name, "history") != 0;
+        bool wanted = required                ? job->outputs[ARCHIVE].text != NULL
+                      : i == history_index(s) ? cli->plot != NULL
+                                              : all;
 
         /* A report has room for the failures of a batch, and in JSON for a few more numbers. */
         wanted |= job->in[0].array.batch > 1 && !strcmp(s->out[i].name, "statuses");
@@ -342,7 +352,7 @@ static int deliver_outputs(struct cli *cli, struct job *job)
 static int job_run(struct cli *cli, struct job *job)
 {
     gpula_report report = gpula_empty_report();
-    int status;
+    int history = history_index(job->signature), status;
 
     if (place_operands(cli, job->signature) || prepare_outputs(cli, job) || load_inputs(cli, job) ||
         check_batch(cli, job))
@@ -355,7 +365,13 @@ static int job_run(struct cli *cli, struct job *job)
         return status;
     report_add_fields(cli->report, &report, job->signature->groups);
     report_failures(cli->report, job);
-    return deliver_outputs(cli, job) ? cli->error.status : status;
+    if (history >= 0 && was_fetched(&job->out[history]))
+        history_trim(&job->out[history].array);
+    if (deliver_outputs(cli, job) ||
+        (cli->plot && was_fetched(&job->out[history]) &&
+         history_draw(cli, &job->outputs[PLOT].file, &job->out[history].array, &report)))
+        return cli->error.status;
+    return status;
 }
 
 static int compute_run(struct cli *cli)
@@ -394,6 +410,7 @@ void compute_describe(struct command *command)
     const struct signature *s = command->signature = &signatures[command->op];
 
     command->run = compute_run;
+    command->traits |= history_index(s) >= 0 ? PLOTS : 0;
     for (int i = 0; i < GPULA_MAX_INPUTS; i++)
         if (is_positional(&s->in[i])) {
             describe_operand(command, &s->in[i], i == rhs_index(s));

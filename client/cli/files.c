@@ -109,6 +109,19 @@ int file_prepare(struct output_file *out, const char *path, const char *ending, 
     return file_blame(name, error);
 }
 
+int file_prepare_plot(struct output_file *out, const char *path, struct error *error)
+{
+    size_t length = strlen(path);
+
+    *out = (struct output_file){ .path = path };
+    if (sink_init(&out->sink, path, error))
+        return file_blame(path, error);
+    if (out->sink.kind != SINK_FILE || strip_ending(path, &length, "svg"))
+        return 0;
+    error_set(error, GPULA_EINVAL, "a plot is SVG, so its name must end with .svg");
+    return file_blame(path, error);
+}
+
 int file_check_batch(const struct output_file *out, int64_t batch, struct error *error)
 {
     if (batch <= 1 || out->format->holds_batches)

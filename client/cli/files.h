@@ -29,7 +29,7 @@ int file_parse(struct source *source, const struct reading *how, struct matrix *
 /* Refuses what file_write could not write. `ending`, unless NULL, stands in for the path's. */
 int file_prepare(struct output_file *out, const char *path, const char *ending,
                  struct error *error);
-
+int file_prepare_plot(struct output_file *out, const char *path, struct error *error);
 int file_check_batch(const struct output_file *out, int64_t batch, struct error *error);
 
 /* Changes how the matrix is stored if the format needs that; max_bytes limits making it dense. */

@@ -1,6 +1,8 @@
 #include "client/cli/flags.h"
 
+#include "client/cli/meter.h"
 #include "client/cli/numbers.h"
+#include "client/cli/suggest.h"
 
 #include <assert.h>
 #include <getopt.h>
@@ -107,6 +109,10 @@ void flags_collect(struct cli *cli, struct flags *flags)
         add_output(cli, flags, false);
         add(flags, "rhs", "FILE", "write the right-hand side here", &cli->out[1]);
     }
+    if (command->traits & PLOTS)
+        add(flags, "plot", "FILE.svg",
+            command->signature ? "draw the residual at each step" : "draw where the entries are",
+            &cli->plot);
     if (command->traits & WRITES_FILES)
         add(flags, "format", "ENDING", "write files as if their names ended so", &cli->ending);
     if (command->traits & (READS_FILES | GENERATES))
@@ -115,11 +121,13 @@ void flags_collect(struct cli *cli, struct flags *flags)
         add_field(flags, &text_fields[i], cli);
     if (command->traits)
         add_field(flags, &max_bytes_field, cli);
+    flags->own = flags->count;
     add_options(cli, flags, 0);
     add(flags, "socket", "PATH", "the daemon's socket", &cli->socket);
     add(flags, "no-start", NULL, "never start a daemon", &cli->no_start);
     add(flags, "json", NULL, "print one JSON object", &cli->json);
     add(flags, "help", NULL, "show this help", &cli->help)->letter = 'h';
+    add(flags, "manual", NULL, "show the help of every command", &cli->manual);
     add(flags, "version", NULL, "show the version", &cli->version);
 }
 
@@ -184,15 +192,21 @@ static int bad_flag(struct cli *cli, const struct flags *flags, const char *word
 {
     const struct flag *flag = flag_of_code(flags, optopt);
     const char *name = cli->command.name;
+    struct suggestion hint = { .typed = word + strspn(word, "-") };
+    char see[64];
 
     if (flag)
         return error_set(&cli->error, GPULA_EINVAL, "--%s %s value", flag->name,
                          flag->value ? "needs a" : "takes no");
+    for (int i = 0; i < flags->count; i++)
+        suggest_offer(&hint, flags->list[i].name);
     if (!name)
         return error_set(&cli->error, GPULA_EINVAL,
-                         "'%.60s' is not an option that can precede the command", word);
-    return error_set(&cli->error, GPULA_EINVAL,
-                     "%s has no option '%.60s'; see " PROGRAM " %s --help", name, word, name);
+                         "'%.60s' is not an option that can precede the command%s", word,
+                         suggest_text(&hint, "--", ""));
+    snprintf(see, sizeof see, "; see " PROGRAM " %s --help", name);
+    return error_set(&cli->error, GPULA_EINVAL, "%s has no option '%.60s'%s", name, word,
+                     suggest_text(&hint, "--", see));
 }
 
 /* Reads flags up to the command if it is not yet known, else to the end, gathering operands. */
@@ -227,11 +241,15 @@ static int parse_pass(struct cli *cli, int argc, char **argv)
 
 static int find_command(struct cli *cli, const char *name)
 {
-    for (size_t i = 0; command_at(i, &cli->command); i++)
+    struct suggestion hint = { .typed = name };
+
+    for (size_t i = 0; command_at(i, &cli->command); i++) {
         if (!strcmp(cli->command.name, name))
             return 0;
-    return error_set(&cli->error, GPULA_EINVAL,
-                     "there is no command '%.60s'; see " PROGRAM " --help", name);
+        suggest_offer(&hint, cli->command.name);
+    }
+    return error_set(&cli->error, GPULA_EINVAL, "there is no command '%.60s'%s", name,
+                     suggest_text(&hint, "", "; see " PROGRAM " --help"));
 }
 
 int flags_parse(struct cli *cli, int argc, char **argv)
@@ -239,6 +257,7 @@ int flags_parse(struct cli *cli, int argc, char **argv)
     const struct command *command = &cli->command;
 
     cli->options = gpula_default_options();
+    cli->options.progress = meter_is_on();
     cli->reading = (struct reading){ DEFAULT_MAX_BYTES, .skip_lines = -1 };
 
     /* A mistake that comes before --json is reported in JSON too. */
@@ -249,6 +268,7 @@ int flags_parse(struct cli *cli, int argc, char **argv)
     if (optind < argc &&
         (find_command(cli, argv[optind]) || parse_pass(cli, argc - optind, argv + optind)))
         return cli->error.status;
+    cli->help |= cli->manual;
     if (cli->help || cli->version)
         return 0;
     if (!command->name)

@@ -19,6 +19,7 @@ struct flag {
 struct flags {
     struct flag list[MAX_FLAGS];
     int count;
+    int own; /* those that come before the flags of every command */
 };
 
 /* The flags of cli->command, and then those of every command. */

@@ -1,8 +1,10 @@
 /* The info command. Time and memory follow the entries, however large a sparse matrix's shape. */
 #include "client/cli/operands.h"
+#include "client/cli/plot.h"
 #include "client/cli/report.h"
 #include "proto/names.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -162,18 +164,33 @@ static void report_survey(json_t *report, const struct survey *s)
         json_object_set_new(report, facts[i].key, facts[i].value);
 }
 
+static int draw(struct cli *cli, const struct survey *s, struct output_file *file)
+{
+    char details[GPULA_MESSAGE_SIZE];
+
+    snprintf(details, sizeof details, "%" PRId64 " x %" PRId64 ", %" PRId64 " nonzeros, %s",
+             s->a->rows, s->a->cols, s->entries - s->zeros,
+             name_of(symmetry_names, symmetry_found(s)));
+    return plot_pattern(file, s->a, (struct caption){ cli->operands[0], details }, &cli->error);
+}
+
 int info_run(struct cli *cli)
 {
     struct matrix m = { 0 };
     struct survey survey = { .a = &m.array };
-    int status = operand_fetch(cli, cli->operands[0], &m);
+    struct output plot = { cli->plot, .is_plot = true };
+    int status = outputs_prepare(cli, &plot, 1);
 
+    if (!status)
+        status = operand_fetch(cli, cli->operands[0], &m);
     if (!status && array_is_sparse(&m.array))
         status = gather_triplets(&survey, &cli->error);
     if (!status) {
         (survey.triplets ? survey_sparse : survey_dense)(&survey);
         report_survey(cli->report, &survey);
     }
+    if (!status && plot.text)
+        status = draw(cli, &survey, &plot.file);
     free(survey.triplets);
     matrix_fini(&m);
     return status;

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #define FIRST_DELAY 0.3 /* seconds */
-#define PERIOD 0.1
+#define PERIOD 0.08
 #define BAR "####################"
 #define ERASE_REST "\033[K"
 

@@ -48,9 +48,10 @@ int operand_fetch(struct cli *cli, const char *text, struct matrix *m)
 
 static int output_prepare(struct cli *cli, struct output *output)
 {
-    if (!output->text || is_name(output->text))
+    if (!output->text || (is_name(output->text) && !output->is_plot))
         return 0;
-    if (file_prepare(&output->file, output->text, cli->ending, &cli->error))
+    if (output->is_plot ? file_prepare_plot(&output->file, output->text, &cli->error)
+                        : file_prepare(&output->file, output->text, cli->ending, &cli->error))
         return cli->error.status;
     if (output->file.sink.kind != SINK_STDOUT)
         return 0;

@@ -8,6 +8,7 @@
 struct output {
     const char *text; /* NULL if it was not asked for */
     struct output_file file;
+    bool is_plot;
 };
 
 static inline bool is_name(const char *text)

@@ -110,6 +110,7 @@
     X(OP_LIST,       "list")                                                                       \
     X(OP_SHUTDOWN,   "shutdown")                                                                   \
     X(OP_CANCEL,     "cancel")     /* from here to "read", the library sends them for you */       \
+    X(OP_PROGRESS,   "progress")                                                                   \
     X(OP_REGISTER,   "register")                                                                   \
     X(OP_UNREGISTER, "unregister")                                                                 \
     X(OP_RESTORE,    "restore")                                                                    \
@@ -216,10 +217,11 @@ typedef struct gpula_options {
     gpula_precond precond;
     double rtol, atol; /* with both 0, the answer must be fit to replace a direct solver's */
     int64_t max_iter;
-    int64_t restart; /* steps in a cycle of GMRES */
+    int64_t restart;    /* steps in a cycle of GMRES */
     int64_t block_size; /* unknowns in a node, for multigrid */
-    double rcond; /* lstsq: singular values up to this fraction of the largest count as 0 */
+    double rcond;       /* lstsq: singular values up to this fraction of the largest count as 0 */
     gpula_null_space null_space;
+    int64_t progress; /* 1 lets gpula_progress follow a solve, at a small cost to each step */
 } gpula_options;
 
 /* With several right-hand sides, the figures are the worst and the status is the first failure. */
