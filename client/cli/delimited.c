@@ -133,6 +133,8 @@ static int find_first_row(struct table *t, struct outline *row)
         if (!found && row->cells && row->values == row->cells && !is_numbered_heading(row) &&
             (is_blank(&suspect) || suspect.cells != row->cells))
             suspect = *row;
+        if (!found && row->cells && !row->values) /* a heading, so all above it is title */
+            suspect = (struct outline){ 0 };
         above = *row;
     }
     if (!is_blank(&suspect) && (!found || has_shape_of(&suspect, row)))

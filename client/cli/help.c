@@ -30,7 +30,7 @@ static void print_program(struct cli *cli)
     struct command command;
     struct flags flags;
 
-    puts("usage: " PROGRAM " [OPTION]... COMMAND [OPERAND | OPTION]...\n\n"
+    puts("Usage: " PROGRAM " [OPTION]... COMMAND [OPERAND | OPTION]...\n\n"
          "Run linear algebra on this machine's GPUs, through gpulad.\n\nCommands:");
     for (size_t i = 0; command_at(i, &command); i++)
         printf("  %-10s  %s\n", command.name, command.summary);
@@ -45,7 +45,7 @@ static void print_command(struct cli *cli)
     const struct command *command = &cli->command;
     struct flags flags;
 
-    printf("usage: " PROGRAM " %s%s [OPTION]...\n\n%s: %s\n\nOptions:\n", command->name,
+    printf("Usage: " PROGRAM " %s%s [OPTION]...\n\n%s: %s\n\nOptions:\n", command->name,
            command->operands, command->name, command->summary);
     flags_collect(cli, &flags);
     print_flags(&flags, flags.count);
@@ -64,8 +64,8 @@ static void print_manual(struct cli *cli)
     puts("\nThe exit status is 0 for ok, 1 if the work ran but fell short, 2 for bad usage or\n"
          "input, and 3 if the daemon is unreachable or refused the work.\n\n*Commands*");
     for (size_t i = 0; command_at(i, &cli->command); i++) {
-        printf("\n%s%s:\n\n", command->name, command->operands);
-        printf("%s, as in: " PROGRAM " %s%s\n\n", command->summary, command->name, command->example);
+        printf("\n%s%s:\n  %s\n\n  $ " PROGRAM " %s%s\n\n", command->name, command->operands,
+               command->summary, command->name, command->example);
         flags_collect(cli, &flags);
         print_flags(&flags, flags.own);
     }

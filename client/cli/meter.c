@@ -33,6 +33,13 @@ bool meter_is_on(void)
     return meter.on;
 }
 
+static bool is_in_background(void)
+{
+    pid_t foreground = tcgetpgrp(STDERR_FILENO);
+
+    return foreground > 0 && foreground != getpgrp();
+}
+
 /* A line that wrapped could not be redrawn. */
 static int usable_width(void)
 {
@@ -50,7 +57,7 @@ void meter_show(double fraction, const char *format, ...)
     if (!meter.on || now_seconds() < meter.due)
         return;
     meter.due = now_seconds() + PERIOD;
-    if (tcgetpgrp(STDERR_FILENO) != getpgrp()) /* a job in the background */
+    if (is_in_background())
         return;
     if (fraction >= 0)
         used =

@@ -188,3 +188,13 @@ double number_of(const struct run *run, const char *key)
         fail_msg("no number \"%s\" in %s%s", key, run->out, run->err);
     return json_number_value(number);
 }
+
+void assert_refused(const char *path, size_t max_bytes, const char *cause)
+{
+    struct matrix m;
+    struct error error;
+
+    assert_true(file_read(path, max_bytes, &m, &error) < 0);
+    assert_contains(error.message, path);
+    assert_contains(error.message, cause);
+}

@@ -27,6 +27,8 @@ struct matrix load_dense(const char *path);
 struct matrix load(const char *path);
 void save(const char *path, struct matrix *m);
 
+void assert_refused(const char *path, size_t max_bytes, const char *cause);
+
 /* The values of a file, column by column. */
 void assert_values(const char *path, const double complex *values, int64_t count, double tolerance);
 

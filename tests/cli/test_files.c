@@ -46,23 +46,13 @@ static void reals_parse_exactly(void **state)
     for (size_t i = 0; i < ARRAY_LEN(edges); i++)
         assert_parses_as_libc(edges[i]);
     for (int i = 0; i < 200000; i++) {
-        double x = random_real(&seed) * pow(10, 30 * random_real(&seed));
+        double x = random_real(&seed) * pow(10, (i % 4 < 2 ? 30 : 308) * random_real(&seed));
 
         /* Halfway to the next double is where rounding twice would go wrong. */
         snprintf(text, sizeof text, "%.*Le", i % 2 ? 18 : i % 21,
                  ((long double)x + nextafter(x, 0)) / 2);
         assert_parses_as_libc(text);
     }
-}
-
-static void assert_refused(const char *path, size_t max_bytes, const char *cause)
-{
-    struct matrix m;
-    struct error error;
-
-    assert_true(file_read(path, max_bytes, &m, &error) < 0);
-    assert_contains(error.message, path);
-    assert_contains(error.message, cause);
 }
 
 static void matrix_market_is_read(void **state)
@@ -261,7 +251,7 @@ static struct matrix random_matrix(gpula_type type, int64_t rows, int64_t cols)
 
 static void written_numbers_read_back_to_the_same_bits(void **state)
 {
-    static const char *const paths[] = { "a.mtx", "a.MTX.GZ", "a.npy", "a.npy.gz" };
+    static const char *const paths[] = { "a.mtx", "a.MTX.GZ", "a.npy", "a.npy.gz", "a.npz", "a.csv", "a.tsv", "a.txt.gz" };
     struct error error;
 
     (void)state;
@@ -274,7 +264,8 @@ static void written_numbers_read_back_to_the_same_bits(void **state)
             assert_int_equal(back.source.mapped, !strcmp(paths[i], "a.npy"));
             assert_int_equal(matrix_convert(&back, type, &error), 0);
             assert_int_equal(back.array.rows, 90);
-            assert_int_equal(back.array.format, GPULA_COL_MAJOR);
+            assert_int_equal(matrix_order_by_rows(&back, &error), 0);
+            assert_int_equal(matrix_order_by_rows(&m, &error), 0);
             assert_memory_equal(back.array.values, m.array.values, type_size(type) * 90 * 70);
             matrix_fini(&back);
             matrix_fini(&m);
@@ -298,7 +289,7 @@ static void a_triangle_is_written_as_the_lower_one(void **state)
 
 static void every_truncation_is_refused(void **state)
 {
-    static const char *const paths[] = { "cut.npy", "cut.mtx.gz" };
+    static const char *const paths[] = { "cut.npy", "cut.npz", "cut.mtx.gz" };
     struct matrix m = random_matrix(GPULA_F64, 3, 3);
     struct stat status;
 

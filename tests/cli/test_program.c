@@ -207,7 +207,12 @@ static void errors_have_an_exit_code_and_a_cause(void **state)
         int code;
     } cases[] = {
         { "", "give a command", 2 },
-        { "slove a.mtx", "no command 'slove'", 2 },
+        { "slove a.mtx", "no command 'slove'; did you mean solve?", 2 },
+        { "frobnicate", "see gpula-client --help", 2 },
+        { "solve a.mtx --maxiter=5", "did you mean --max-iter?", 2 },
+        { "solve a.mtx --preconditioner amg", "did you mean --precond?", 2 },
+        { "--devcie cpu list", "did you mean --device?", 2 },
+        { "solve absent.mtx --plot x.png", "must end with .svg", 2 },
         { "solve", "too few operands", 2 },
         { "solve a.mtx b.mtx b.mtx", "too many operands", 2 },
         { "solve a.mtx --alpha 2", "no option '--alpha'", 2 },
@@ -254,6 +259,51 @@ static void errors_have_an_exit_code_and_a_cause(void **state)
         assert_string_not_equal(text_of(run, "status"), "ok");
     }
     assert_int_equal(count_files(".gpula"), 0);
+}
+
+static void every_output_goes_to_an_npz(void **state)
+{
+    (void)state;
+    assert_exit(client("solve a.mtx b.mtx -o all.npz"), 0);
+    assert_values("all.npz:x", VALUES(1, 1), 1e-14);
+    assert_values("all.npz:statuses", VALUES(0), 0);
+    assert_exit(client("matmul a.mtx all.npz:x -o one.npz"), 0);
+    assert_values("one.npz", VALUES(3, 1), 1e-14);
+}
+
+static void a_batch_is_refused_for_text_before_the_work(void **state)
+{
+    struct matrix batch = { gpula_matrix(GPULA_F64, GPULA_ROW_MAJOR, 1, 1, (double[]){ 2, 4 }),
+                            .dimensions = 3 };
+    const struct run *run;
+
+    (void)state;
+    batch.array.batch = 2;
+    save("batch.npy", &batch);
+    assert_exit(run = client("solve batch.npy -o x.mtx --socket nobody.sock"), 2);
+    assert_contains(run->err, "cannot hold a batch of 2");
+    assert_exit(client("trace batch.npy -o traces.csv"), 0);
+    assert_values("traces.csv", VALUES(2, 4), 0);
+}
+
+static void plots_show_the_data_and_keep_names_as_text(void **state)
+{
+    const struct run *run;
+    struct matrix history;
+
+    (void)state;
+    write_text("<&.mtx", COORDINATE "symmetric\n3 3 2\n1 1 0\n3 2 5\n");
+    assert_exit(run = client("info '<&.mtx' --plot -"), 0);
+    assert_contains(run->out, ">&#60;&#38;.mtx<");
+    assert_contains(run->out, "d='M2 1.5h1\nM1 2.5h1\n'");
+
+    run = client("solve t10.mtx --method cg --max-iter 2 --plot - --history history.npy");
+    assert_exit(run, 1);
+    assert_contains(run->out, "max_iterations after 2 steps");
+    assert_contains(run->out, "points='0.0,190.0\n320.0,132.8\n640.0,153.9\n'"); /* 1, 2, 1.549 */
+    history = load("history.npy");
+    assert_int_equal(history.array.rows, 3);
+    matrix_fini(&history);
 }
 
 static void every_command_has_help(void **state)
@@ -345,6 +395,28 @@ static void ctrl_c_cancels_a_solve(void **state)
     assert_exit(client("rm @long"), 0);
 }
 
+static void a_terminal_shows_a_solve_as_it_goes(void **state)
+{
+    int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    char arguments[128], shown[4 * KIB] = "";
+    size_t used = 0;
+    ssize_t got;
+    pid_t pid;
+
+    (void)state;
+    assert_true(terminal >= 0 && !unlockpt(terminal) && !setenv("TERM", "xterm", 1));
+    write_laplacian("long.mtx", 500000);
+    snprintf(arguments, sizeof arguments, "solve long.mtx --method cg --timeout 30 2>%s",
+             ptsname(terminal));
+    pid = client_start(arguments);
+    while (!strstr(shown, ", residual ") && (got = read(terminal, shown + used, 100)) > 0)
+        used = (used + (size_t)got) % (sizeof shown - 101);
+    kill(pid, SIGINT);
+    assert_exit(client_finish(pid), 1);
+    assert_contains(shown, "] step ");
+    close(terminal);
+}
+
 static void selftest_exits_with_0_only_if_every_row_passes(void **state)
 {
     const struct run *run = client("selftest --json");
@@ -381,6 +453,10 @@ int main(void)
         cmocka_unit_test(named_objects_outlive_a_run),
         cmocka_unit_test(info_describes_the_expanded_matrix),
         cmocka_unit_test(errors_have_an_exit_code_and_a_cause),
+        cmocka_unit_test(every_output_goes_to_an_npz),
+        cmocka_unit_test(a_batch_is_refused_for_text_before_the_work),
+        cmocka_unit_test(plots_show_the_data_and_keep_names_as_text),
+        cmocka_unit_test(a_terminal_shows_a_solve_as_it_goes),
         cmocka_unit_test(every_command_has_help),
         cmocka_unit_test(outputs_respect_links_modes_and_fifos),
         cmocka_unit_test(a_failed_write_leaves_the_old_file),
