@@ -179,16 +179,23 @@ static int prepare_outputs(struct cli *cli, struct job *job)
     return 0;
 }
 
-/* Each operation keeps its inputs' batch in its main output, unless that is a number for each. */
+/* The main output and any factors are batches if an input is, unless they are a number or a vector
+ * for each member. */
 static int check_batch(struct cli *cli, const struct job *job)
 {
-    const struct output_file *file = &job->outputs[job->main].file;
+    int64_t batch = 1;
 
-    if (!file->format || job->signature->out[job->main].flags & PER_MEMBER)
-        return 0;
     for (int i = 0; i < GPULA_MAX_INPUTS; i++)
-        if (file_check_batch(file, job->in[i].array.batch, &cli->error))
+        batch = MAX(batch, job->in[i].array.batch);
+    for (int i = 0; i < GPULA_MAX_OUTPUTS; i++) {
+        const struct output_file *file = &job->outputs[i].file;
+        unsigned flags = job->signature->out[i].flags;
+
+        if (file->format &&
+            (flags & AS_MATRIX || (i == job->main && !(flags & (PER_MEMBER | AS_VECTOR)))) &&
+            file_check_batch(file, batch, &cli->error))
             return cli->error.status;
+    }
     return 0;
 }
 

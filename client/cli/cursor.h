@@ -38,7 +38,7 @@ static inline int blank_length(const char *at, const char *end)
 
 static inline const char *past_blanks(const char *at, const char *end)
 {
-    for (int length; (length = blank_length(at, end));)
+    for (int length; at < end && (signed char)*at <= ' ' && (length = blank_length(at, end));)
         at += length;
     return at;
 }

@@ -9,11 +9,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <strings.h>
+#include <sys/mman.h>
 
 #define BANNER "MatrixMarket"
 #ifndef BLOCK_SIZE /* the fuzzer's inputs are small */
-#define BLOCK_SIZE (256 * KIB) /* of text: it and its entries fit a core's own cache */
+#define BLOCK_SIZE (256 * KIB)
 #endif
+#define ROUND 96 /* blocks: all of the file that is in memory at once */
 
 /* Each word of the banner, with what it implies. */
 static const struct name index_counts[] = { { 2, "matrix" }, { 1, "vector" }, { 0 } };
@@ -50,7 +52,7 @@ struct reader {
 
 static inline bool is_word_end(const struct reader *r, const char *at)
 {
-    return is_line_end(&r->text, at) || blank_length(at, r->text.end);
+    return blank_length(at, r->text.end) || is_line_end(&r->text, at);
 }
 
 static inline void skip_blanks(struct reader *r)
@@ -242,12 +244,17 @@ static int check_symmetry(struct reader *r, const struct entry *e)
 }
 
 /* An array runs down each column; one with a symmetry starts each at or under the diagonal. */
+static int64_t top_row(const struct reader *r, int64_t col)
+{
+    return r->symmetry == GPULA_GENERAL ? 0 : col + (r->symmetry == GPULA_SKEW_SYMMETRIC);
+}
+
 static void advance_in_array(const struct reader *r, struct entry *e)
 {
     if (e->seen && ++e->row < r->rows)
         return;
     e->col += e->seen > 0;
-    e->row = r->symmetry == GPULA_GENERAL ? 0 : e->col + (r->symmetry == GPULA_SKEW_SYMMETRIC);
+    e->row = top_row(r, e->col);
 }
 
 static int read_entry(struct reader *r, struct entry *e)
@@ -293,99 +300,121 @@ static int read_entries(struct reader *r, struct source *source, gpula_array *a)
     return 0;
 }
 
-/* ---- The entries, on every core. A thread reads a block of lines into an array of its own, and
- * then waits its turn to learn where they belong. It cannot know a line's number, so at any fault
- * this gives up, and leaves the refusal to read_entries. ---- */
+/* ---- The entries, on every core. Counting the lines of each block tells where its entries go. A
+ * block cannot know its lines' numbers, so at any fault this leaves the refusal to read_entries.
+ * ---- */
 
-struct tally {
-    int64_t entries;
-    bool below, above, failed;
+enum finding { FAULT = 1 << 0, BELOW = 1 << 1, ABOVE = 1 << 2 };
+
+struct block {
+    const char *start;
+    int64_t first, count; /* entries */
 };
 
-/* Where the first line of a block starts, or NULL if lines are too long for blocks. */
-static const char *block_start(const struct cursor *text, size_t block)
+/* Cuts at the ends of lines, and returns the number of blocks. The one after them only starts. */
+static int cut_blocks(const char *at, const char *end, struct block *blocks)
 {
-    size_t size = (size_t)(text->end - text->at), offset = MIN(block * BLOCK_SIZE, size);
-    size_t reach = MIN(size - offset, BLOCK_SIZE);
-    const char *newline = memchr(text->at + offset, '\n', reach);
+    int count = 0;
 
-    return newline ? newline : offset + reach == size ? text->end : NULL;
-}
-
-static struct tally read_block(struct reader r, size_t block, gpula_array *part)
-{
-    const char *start = block ? block_start(&r.text, block) : r.text.at;
-    struct error unused;
-    struct entry e = { 0 };
-
-    r.text = (struct cursor){ start, block_start(&r.text, block + 1), 1, &unused };
-    if (!r.text.at || !r.text.end || !part->values)
-        return (struct tally){ .failed = true };
-    for (; skip_space(&r, true); e.seen++) {
-        if (read_entry(&r, &e))
-            return (struct tally){ .failed = true };
-        if (r.layout == GPULA_COO)
-            entry_store(part, e.seen, e.row, e.col, e.value);
-        else
-            value_set(part, e.seen, e.value);
+    for (; (blocks[count].start = at) < end && count < ROUND; count++) {
+        at += MIN((size_t)(end - at), BLOCK_SIZE);
+        at = memchr(at, '\n', (size_t)(end - at)) ?: end;
     }
-    return (struct tally){ e.seen, r.line_below, r.line_above, false };
+    return count;
 }
 
-/* Returns the place of the block's first entry, or -1 if the file is at fault. */
-static int64_t tally_add(struct tally *all, struct tally block, int64_t most)
+/* Counts a strip at a time in vector registers, until some line might be blank or a comment. */
+static int64_t count_entries(struct reader r, const struct block *block)
 {
-    all->entries += block.entries;
-    all->below |= block.below;
-    all->above |= block.above;
-    if (!all->failed && !block.failed && all->entries <= most && !(all->below && all->above))
-        return all->entries - block.entries;
-    __atomic_store_n(&all->failed, true, __ATOMIC_RELAXED);
-    return -1;
+    enum { STRIP = 128 };
+    const char *at = block[0].start, *end = block[1].start;
+    int64_t count = 0;
+
+    for (; end - at > STRIP; at += STRIP) {
+        uint8_t lines = 0, doubtful = 0;
+
+        for (int i = 0; i < STRIP; i++) {
+            lines += at[i] == '\n';
+            doubtful |= (at[i] == '\n') & ((signed char)at[i + 1] <= '%');
+        }
+        if (doubtful)
+            break;
+        count += lines;
+    }
+    for (r.text.end = end;
+         (r.text.at = memchr(at, '\n', (size_t)(end - at))) && skip_space(&r, true); count++)
+        at = r.text.at;
+    return count;
 }
 
-static void copy_entries(gpula_array *to, int64_t at, gpula_array *from, int64_t count)
+/* Where an array's reader stands once it has seen so many entries. */
+static struct entry place_in_array(const struct reader *r, int64_t seen)
 {
-    for (int part = 0; part < array_parts(to); part++) {
-        size_t size = part == PART_VALUES ? type_size(to->type) : sizeof(int32_t);
+    struct entry e = { .row = seen - 1, .seen = seen };
 
-        memcpy((char *)*array_pointer(to, part) + at * size, *array_pointer(from, part),
-               count * size);
+    if (r->layout == GPULA_COO || !seen)
+        return (struct entry){ .seen = seen };
+    if (r->symmetry == GPULA_GENERAL)
+        return (struct entry){ .row = e.row % r->rows, .col = e.row / r->rows, .seen = seen };
+    for (e.row += top_row(r, 0); e.row >= r->rows; e.col++)
+        e.row += top_row(r, e.col + 1) - r->rows;
+    return e;
+}
+
+static unsigned read_block(struct reader r, const struct block *block, gpula_array *a)
+{
+    struct entry e = place_in_array(&r, block->first);
+    struct error unused;
+
+    r.text = (struct cursor){ block[0].start, block[1].start, 1, &unused };
+    for (; e.seen < block->first + block->count; e.seen++) {
+        if (!skip_space(&r, true) || read_entry(&r, &e))
+            return FAULT;
+        store_entry(&r, &e, a);
+    }
+    return (skip_space(&r, true) ? FAULT : 0) | (r.line_below ? BELOW : 0) |
+           (r.line_above ? ABOVE : 0);
+}
+
+/* Page faults would otherwise take a fifth of the time. */
+static void prefer_huge_pages(gpula_array *a)
+{
+    for (int part = 0; part < array_parts(a); part++) {
+        char *start = *array_pointer(a, part);
+        size_t skip = -(uintptr_t)start % (2 * MIB), bytes = extent_bytes(array_extent(a, part));
+
+        if (bytes > skip)
+            madvise(start + skip, bytes - skip, MADV_HUGEPAGE);
     }
 }
 
 static bool read_in_blocks(const struct reader *r, struct source *source, gpula_array *a)
 {
-    size_t blocks = (size_t)(r->text.end - r->text.at) / BLOCK_SIZE + 1;
-    struct tally all = { 0 };
+    struct block blocks[ROUND + 1];
+    unsigned found = 0;
+    int64_t seen = 0;
 
-    if (blocks < 4 || (r->layout != GPULA_COO && r->symmetry != GPULA_GENERAL))
+    if ((size_t)(r->text.end - r->text.at) < 4 * BLOCK_SIZE)
         return false;
-#pragma omp parallel
-    {
-        /* A block has under twice its size in text, and an entry takes at least two bytes. */
-        int64_t room = BLOCK_SIZE + 1;
-        struct matrix part;
-        struct error unused;
+    prefer_huge_pages(a);
+    for (const char *at = r->text.at; at < r->text.end; source_passed(source, at, "reading")) {
+        int count = cut_blocks(at, r->text.end, blocks);
 
-        matrix_init(&part, gpula_sparse(a->type, GPULA_COO, 1, 1, room, NULL, NULL, NULL), SIZE_MAX,
-                    &unused);
-#pragma omp for ordered schedule(dynamic)
-        for (size_t block = 0; block < blocks; block++) {
-            struct tally tally = { .failed = __atomic_load_n(&all.failed, __ATOMIC_RELAXED) };
-            int64_t at;
-
-            if (!tally.failed)
-                tally = read_block(*r, block, &part.array);
-#pragma omp ordered
-            if ((at = tally_add(&all, tally, r->entries)) >= 0)
-                source_passed(source, r->text.at + block * BLOCK_SIZE, "reading");
-            if (at >= 0)
-                copy_entries(a, at, &part.array, tally.entries);
-        }
-        matrix_fini(&part);
+#pragma omp parallel for schedule(dynamic)
+        for (int i = 0; i < count; i++)
+            blocks[i].count = count_entries(*r, &blocks[i]);
+        for (int i = 0; i < count; seen += blocks[i++].count)
+            blocks[i].first = seen;
+        if (seen > r->entries)
+            return false;
+#pragma omp parallel for schedule(dynamic) reduction(| : found)
+        for (int i = 0; i < count; i++)
+            found |= read_block(*r, &blocks[i], a);
+        if (found & FAULT || found == (BELOW | ABOVE))
+            return false;
+        at = blocks[count].start;
     }
-    return !all.failed && all.entries == r->entries;
+    return seen == r->entries;
 }
 
 /* ---- The file ---- */

@@ -3,12 +3,14 @@
 #include <endian.h>
 #include <float.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#define LONGEST_REAL 1100 /* characters: any double, written out in full */
+#define LONGEST_REAL 1100  /* characters: any double, written out in full */
+#define LEAST_POWER (-325) /* times any digits, a smaller one leaves no normal double */
 
 /* digits * 10^exponent */
 struct decimal {
@@ -24,47 +26,52 @@ static bool digit_at(const char *at, const char *end)
 
 static const char *skip_sign(const char *at, const char *end)
 {
-    return at + (at < end && (*at == '-' || *at == '+'));
+    return at + (at < end && (*at == '-') | (*at == '+'));
 }
 
-/* Adds eight digits at once, if that is what comes next: in pairs, then fours, then all. */
-static bool take_eight_digits(const char *at, uint64_t *digits)
+/* Appends the digits that eight bytes start with, and counts them, with no branch on how many: they
+ * are joined in pairs, then in fours, then all together. */
+static inline int take_digits(const char *at, uint64_t *digits)
 {
+    static const uint32_t tens[] = {
+        1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000
+    };
     const uint64_t each = 0x0101010101010101;
-    uint64_t word;
+    uint64_t word, others;
+    int count;
 
     memcpy(&word, at, sizeof word);
     word = le64toh(word) ^ '0' * each;
-    if ((word | (word + 0x76 * each)) & 0x80 * each)
-        return false;
+    others = (word | (word + 0x76 * each)) & 0x80 * each;
+    count = others ? __builtin_ctzll(others) / 8 : 8;
+    word = word << (32 - 4 * count) << (32 - 4 * count);
     word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
     word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-    *digits = *digits * 100000000 + (uint32_t)(word * 10000 + (word >> 32));
-    return true;
+    *digits = *digits * tens[count] + (uint32_t)(word * 10000 + (word >> 32));
+    return count;
 }
 
+/* For where there are usually few. */
 static inline const char *scan_digits(const char *at, const char *end, struct decimal *d)
 {
-    uint64_t digits = d->digits;
-
     for (; digit_at(at, end); at++)
-        if (digits < UINT64_MAX / 10)
-            digits = 10 * digits + (uint64_t)(*at - '0');
+        if (d->digits < UINT64_MAX / 10)
+            d->digits = 10 * d->digits + (uint64_t)(*at - '0');
         else
             d->truncated = true;
-    d->digits = digits;
     return at;
 }
 
-static const char *scan_fraction(const char *start, const char *end, struct decimal *d)
+static inline const char *scan_many_digits(const char *at, const char *end, struct decimal *d)
 {
-    const char *at = start;
+    while (end - at >= 8 && d->digits < UINT64_MAX / 100000000) {
+        int count = take_digits(at, &d->digits);
 
-    while (end - at >= 8 && d->digits < UINT64_MAX / 100000000 && take_eight_digits(at, &d->digits))
+        if (count < 8)
+            return at + count;
         at += 8;
-    at = scan_digits(at, end, d);
-    d->exponent = start - at;
-    return at;
+    }
+    return scan_digits(at, end, d);
 }
 
 const char *count_parse(const char *text, const char *end, int64_t *value)
@@ -73,7 +80,7 @@ const char *count_parse(const char *text, const char *end, int64_t *value)
     const char *stop;
 
     text += text < end && *text == '+';
-    stop = scan_digits(text, end, &d);
+    stop = scan_many_digits(text, end, &d);
     if (stop == text || d.truncated || d.digits > INT64_MAX)
         return NULL;
     *value = (int64_t)d.digits;
@@ -89,30 +96,47 @@ static const char *scan_exponent(const char *at, const char *end, struct decimal
         !digit_at(skip_sign(at + 1, end), end))
         return at;
     stop = scan_digits(skip_sign(at + 1, end), end, &power);
-    d->exponent += (at[1] == '-' ? -1 : 1) * (int64_t)MIN(power.digits, INT32_MAX);
+    d->exponent += (1 - 2 * (at[1] == '-')) * (int64_t)MIN(power.digits, INT32_MAX);
     return stop;
 }
 
-/* In long double, five roundings leave the product within 2.5 epsilon of the truth. Where all of
- * that neighbourhood rounds to one double, as it nearly always does, that is the answer. */
+/* 10^(LEAST_POWER + i) is nearly bits * 2^(exponent - 64). */
+static struct power {
+    uint64_t bits;
+    int exponent;
+} powers[DBL_MAX_10_EXP - LEAST_POWER];
+
+static void make_powers(void)
+{
+    for (int i = 0; i < (int)ARRAY_LEN(powers); i++)
+        powers[i].bits =
+            (uint64_t)(frexpl(powl(10, LEAST_POWER + i), &powers[i].exponent) * 0x1p64L);
+}
+
+/* After Eisel and Lemire: a product of 64-bit integers gives the 53 bits of a double and 11 more,
+ * of which only the last few may be wrong. That settles the rounding, unless it is close to a tie.
+ */
 static bool convert_quickly(struct decimal d, double *value)
 {
-    static const long double fine[] = { 1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,
-                                        1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L,
-                                        1e16L, 1e17L, 1e18L, 1e19L, 1e20L, 1e21L, 1e22L, 1e23L,
-                                        1e24L, 1e25L, 1e26L, 1e27L, 1e28L, 1e29L, 1e30L, 1e31L };
-    static const long double coarse[] = { 1e-320L, 1e-288L, 1e-256L, 1e-224L, 1e-192L,
-                                          1e-160L, 1e-128L, 1e-96L,  1e-64L,  1e-32L,
-                                          1e0L,    1e32L,   1e64L,   1e96L,   1e128L,
-                                          1e160L,  1e192L,  1e224L,  1e256L,  1e288L };
-    uint64_t steps = (uint64_t)(d.exponent + 320);
-    long double wide;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    uint64_t index = (uint64_t)(d.exponent - LEAST_POWER), product, bits;
+    int zeros, shift, exponent, rest;
 
-    if (LDBL_MANT_DIG < 64 || d.truncated || steps >= ARRAY_LEN(fine) * ARRAY_LEN(coarse))
+    *value = 0;
+    if (!d.digits || d.truncated || index >= ARRAY_LEN(powers) || LDBL_MANT_DIG < 64)
+        return !d.digits;
+    pthread_once(&once, make_powers);
+    zeros = __builtin_clzll(d.digits);
+    product = (uint64_t)((unsigned __int128)(d.digits << zeros) * powers[index].bits >> 64);
+    shift = !(product >> 63);
+    product <<= shift;
+    rest = (int)(product & 0x7ff);
+    exponent = powers[index].exponent - zeros - shift + 64;
+    if (abs(rest - 0x400) <= 12 || exponent < DBL_MIN_EXP || exponent >= DBL_MAX_EXP)
         return false;
-    wide = d.digits * (fine[steps % ARRAY_LEN(fine)] * coarse[steps / ARRAY_LEN(fine)]);
-    *value = (double)(wide * (1 + 4 * LDBL_EPSILON));
-    return *value == (double)(wide * (1 - 4 * LDBL_EPSILON)) && isfinite(*value);
+    bits = ((uint64_t)(exponent - DBL_MIN_EXP) << 52) + (product >> 11) + (uint64_t)(rest >> 10);
+    memcpy(value, &bits, sizeof bits);
+    return true;
 }
 
 static bool convert_slowly(const char *text, size_t length, double *value)
@@ -150,8 +174,12 @@ static const char *scan_magnitude(const char *text, const char *end, double *val
     const char *at = scan_digits(text, end, &d);
     bool whole_part = at > text;
 
-    if (at < end && *at == '.')
-        at = scan_fraction(at + 1, end, &d);
+    if (at < end && *at == '.') {
+        const char *fraction = at + 1;
+
+        at = scan_many_digits(fraction, end, &d);
+        d.exponent = fraction - at;
+    }
     if (!whole_part && !d.exponent)
         return scan_word(text, end, value);
     at = scan_exponent(at, end, &d);
@@ -161,10 +189,12 @@ static const char *scan_magnitude(const char *text, const char *end, double *val
 
 const char *real_parse(const char *text, const char *end, double *value)
 {
-    const char *stop = scan_magnitude(skip_sign(text, end), end, value);
+    static const double signs[] = { 1, -1 }; /* a branch would be mispredicted half the time */
+    double size = 0;
+    const char *stop = scan_magnitude(skip_sign(text, end), end, &size);
 
-    if (stop) /* with no branch to mispredict */
-        *value = copysign(*value, 1 - 2 * (*text == '-'));
+    if (stop)
+        *value = copysign(size, signs[*text == '-']);
     return stop;
 }
 

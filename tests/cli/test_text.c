@@ -32,7 +32,9 @@ static void one_matrix_reads_the_same_however_it_was_saved(void **state)
         "   1.2345000e+03\t  -2.0000000e+00\t\n   2.5000000e-01\t   4.0000000e+00\t\n",
         "% MATLAB\n 1.2345D+03   -2 % first\n\n .25 \t +4 # second\n",
         "\xef\xbb\xbfsep=;\r\nA;B\r\n1.234,5;-2\r\n;\r\n0,25;4\r\n",
-        "1\xc2\xa0" "234,5\t\xe2\x88\x92" "2\r0,25\t4\r",
+        "1\xc2\xa0"
+        "234,5\t\xe2\x88\x92"
+        "2\r0,25\t4\r",
         "1234,5 -2\n0,25 4\n",
         "1'234.5|-2\n0.25|4\n",
         "Stiffness, 2 by 2,,\n,,,\n,x,y,\n,1234.5,-2,\n,0.25,4,\n,,,\n",
@@ -103,7 +105,10 @@ static void what_is_unclear_is_refused_with_its_line(void **state)
         write_text("input", cases[i].text);
         assert_refused("input", GIB, cases[i].cause);
     }
-    write_bytes("input", "\xff\xfe" "1\0\n\0", 6);
+    write_bytes("input",
+                "\xff\xfe"
+                "1\0\n\0",
+                6);
     assert_refused("input", GIB, "UTF-16");
 }
 
@@ -142,6 +147,34 @@ static void a_long_file_keeps_its_order(void **state)
     }
 }
 
+static void a_long_array_is_read_down_its_columns(void **state)
+{
+    static const char *const symmetries[] = { "general", "symmetric", "skew-symmetric" };
+    enum { N = 500 };
+
+    (void)state;
+    for (int kind = 0; kind < 3; kind++) {
+        FILE *file = fopen("input", "w");
+        struct matrix m;
+
+        assert_non_null(file);
+        fprintf(file, "%%%%MatrixMarket matrix array real %s\n%d %d\n", symmetries[kind], N, N);
+        for (int col = 0; col < N; col++)
+            for (int row = kind ? col + kind - 1 : 0; row < N; row++)
+                fprintf(file, "%9d\n", 1000 * row + col);
+        assert_int_equal(fclose(file), 0);
+        m = load("input");
+        for (struct entry e = { 0 }; entry_next(&m.array, &e);) {
+            int64_t given = 1000 * e.row + e.col, mirrored = 1000 * e.col + e.row;
+
+            assert_true(e.value == (!kind || e.row > e.col ? given
+                                    : kind == 1            ? mirrored
+                                                           : -mirrored * (e.row < e.col)));
+        }
+        matrix_fini(&m);
+    }
+}
+
 static void a_fault_in_a_long_file_has_its_line(void **state)
 {
     (void)state;
@@ -163,6 +196,7 @@ int main(void)
         cmocka_unit_test(options_settle_what_is_ambiguous),
         cmocka_unit_test(what_is_unclear_is_refused_with_its_line),
         cmocka_unit_test(a_long_file_keeps_its_order),
+        cmocka_unit_test(a_long_array_is_read_down_its_columns),
         cmocka_unit_test(a_fault_in_a_long_file_has_its_line),
     };
 
