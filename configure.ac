@@ -15,6 +15,8 @@ dnl msgpack-c changed its pkg-config name in version 6.
 PKG_CHECK_MODULES([MSGPACK], [msgpack-c], [], [PKG_CHECK_MODULES([MSGPACK], [msgpack])])
 PKG_CHECK_MODULES([UV], [libuv >= 1.44])
 PKG_CHECK_MODULES([BLAS], [openblas lapacke])
+PKG_CHECK_MODULES([SUPERLU], [superlu >= 5.3])
+AC_CHECK_HEADER([suitesparse/amd.h], [], [AC_MSG_ERROR([AMD, from SuiteSparse, is needed])])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 PKG_CHECK_MODULES([ZIP], [libzip >= 1.4])
 PKG_CHECK_MODULES([JANSSON], [jansson])

@@ -149,9 +149,14 @@ int gpula_solve(gpula *g, const gpula_array *a, const gpula_array *b, gpula_arra
 int gpula_solve_from(gpula *g, const gpula_array *a, const gpula_array *b, gpula_array *x,
                      const gpula_options *options, gpula_report *report);
 
-/* Makes a resident solver, which serves as A in later calls and spares them the set-up. */
+/* Makes a resident solver, which serves as A in later calls and spares them the set-up. Its
+ * options are the defaults of solves with it. */
 int gpula_solver(gpula *g, const gpula_array *a, gpula_array *solver, const gpula_options *options,
                  gpula_report *report);
+
+/* Gives a resident matrix or solver new values. For a sparse one they are a vector, in the order
+ * that its entries were first given in. A solver keeps what the values do not change. */
+int gpula_update(gpula *g, gpula_array *resident, const gpula_array *values, gpula_report *report);
 
 /* C = op(A) op(B) */
 int gpula_matmul(gpula *g, const gpula_array *a, const gpula_array *b, gpula_array *c,

@@ -53,6 +53,8 @@ const struct known_answer known_answers[] = {
     { GPULA_OP_LSTSQ, .in = { PAIR(1, 2), PAIR(3, 1) }, { NUMBER(1) } },
     { GPULA_OP_LSTSQ, .in = { SQUARE(1, 1,   1, 1), PAIR(1, 3) }, { PAIR(1, 1) } },
 
+    { GPULA_OP_UPDATE, .in = { DEFINITE, GENERAL }, { GENERAL }, .via = GPULA_OP_PUT },
+    { GPULA_OP_DIAGNOSE, .in = { GENERAL }, .sparse = true },
     { GPULA_OP_SOLVE, .in = { GENERAL, PAIR(5, 12) }, { PAIR(1, 2) } },
     { GPULA_OP_SOLVE, .in = { DEFINITE, PAIR(8, 22) }, { PAIR(1, 2) }, .via = GPULA_OP_SOLVER },
     { GPULA_OP_SOLVE, .in = { GENERAL, PAIR(5, 12) }, { PAIR(1, 2) }, .sparse = true },

@@ -23,6 +23,11 @@ int gpula_solver(gpula *g, const gpula_array *a, gpula_array *solver, const gpul
         g, &(gpula_request){ GPULA_OP_SOLVER, { a }, { solver }, options, report, NULL });
 }
 
+int gpula_update(gpula *g, gpula_array *resident, const gpula_array *values, gpula_report *report)
+{
+    return gpula_call(g, &(gpula_request){ GPULA_OP_UPDATE, { resident, values }, { resident }, .report = report });
+}
+
 int gpula_matmul(gpula *g, const gpula_array *a, const gpula_array *b, gpula_array *c,
                  const gpula_options *options, gpula_report *report)
 {

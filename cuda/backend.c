@@ -286,6 +286,7 @@ static void cuda_follow(struct la_queue *base, enum la_lane later, enum la_lane 
 
 const struct la_backend gpula_backend = {
     .version = LA_BACKEND_VERSION,
+    .speed = { 3e-6, 3e12, 2.7e13, 150 },
     .count = cuda_count,
     .open = cuda_open,
     .close = cuda_close,

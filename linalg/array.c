@@ -49,7 +49,7 @@ struct la_array *la_array_import(struct la_queue *q, const gpula_array *from, co
     struct la_array *a;
 
     if (array_is_sparse(from))
-        return la_sparse_import(q, from, from->type, false, what);
+        return la_sparse_put(q, from, what);
     a = la_array_alloc(q, from);
     if (a)
         la_gather(q, a->shape.values, from->values, array_extent(from, PART_VALUES));
@@ -67,7 +67,7 @@ struct la_array *la_array_as(struct la_queue *q, struct la_array *a, gpula_type 
     if (a->solver)
         a = a->solver->matrix;
     if (format == GPULA_CSR)
-        return la_sparse_import(q, &a->shape, type, false, "the matrix");
+        return la_sparse_revalue(q, a, type, view_vector(shape.values, shape.type, shape.entries));
     shape.type = type;
     shape.format = format;
     copy = la_array_alloc(q, &shape);
@@ -99,6 +99,7 @@ void la_array_unref(struct la_queue *q, struct la_array *a) /* NOLINT(misc-no-re
         return;
     for (size_t i = 0; i < ARRAY_LEN(a->sparse.transposes); i++)
         la_array_unref(q, a->sparse.transposes[i]);
+    la_array_unref(q, a->sparse.pattern);
     la_solver_free(q, a->solver);
     free(a->sparse.csr.plan);
     la_release(q, &a->memory);
@@ -117,7 +118,8 @@ struct la_device *la_array_device(const struct la_array *a)
 
 size_t la_array_bytes(const struct la_array *a)
 {
-    return a->memory.bytes + (a->solver ? a->solver->matrix->memory.bytes : 0);
+    return a->memory.bytes + (a->sparse.pattern ? a->sparse.pattern->memory.bytes : 0) +
+           (a->solver ? la_solver_bytes(a->solver) : 0);
 }
 
 void *la_array_values(const struct la_array *a)

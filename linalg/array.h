@@ -11,6 +11,8 @@ enum la_answer { LA_UNKNOWN, LA_YES, LA_NO };
 
 struct la_sparse {
     struct la_csr csr;
+    struct entry_order order;
+    struct la_array *pattern; /* if set, it holds the memory of the indices and the order */
     double *row_norms;
     void *inverse_diagonal;    /* 1 where the diagonal is 0 */
     int64_t first_nonfinite;   /* an entry, or -1 */

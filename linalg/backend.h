@@ -58,8 +58,16 @@ struct la_trsm;
 struct la_factors; /* factors.h */
 struct la_view;
 
+/* Nominal figures, by which `auto` weighs one method against another. */
+struct la_speed {
+    double launch_seconds; /* of a step with nothing to do */
+    double bytes_per_second, flops_per_second;
+    double multigrid_setup; /* in sparse products */
+};
+
 struct la_backend {
     int version;
+    struct la_speed speed;
 
     /* ---- Devices. Any thread may call these. ---- */
 

@@ -2,6 +2,7 @@
 #include "linalg/factors.h"
 
 #include "linalg/dense.h"
+#include "linalg/sparse_lu/sparse_lu.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -84,6 +85,11 @@ gpula_status la_factors_explain(struct la_queue *q, const struct la_factors *f, 
     double failure = 0, condition = 0;
     int64_t pivot;
 
+    if (f->sparse_lu && f->sparse_lu->structural_rank < f->a.rows)
+        return error_set(why, GPULA_SINGULAR,
+                         "the matrix is singular whatever its values: its nonzero entries allow a "
+                         "rank of %" PRId32 " at most, out of %" PRId64,
+                         f->sparse_lu->structural_rank, f->a.rows);
     if (f->conditions)
         la_copy(q, &condition, f->conditions + member, sizeof condition);
     la_read(q, &failure, f->pivot_review + member * PIVOTS_TOTALS + PIVOTS_FIRST_ZERO,

@@ -2,6 +2,7 @@
 
 #include "linalg/blas.h"
 #include "linalg/dense.h"
+#include "linalg/sparse.h"
 
 #include <inttypes.h>
 
@@ -10,7 +11,8 @@ enum { MAX_REFINEMENTS = 5, FEW_SIDES = 4 };
 struct direct {
     const struct la_systems *systems;
     const struct la_factors *f;
-    struct la_view a; /* op(A) */
+    struct la_view a;              /* op(A) */
+    const struct la_array *sparse; /* likewise, if A is sparse */
     struct direct_check check;
     struct direct_verdict verdict;
     double *checks;
@@ -41,12 +43,39 @@ static struct la_view wide_product(struct la_queue *q, struct la_view a, struct 
     return ax;
 }
 
+static struct la_view wide_sparse_product(struct la_queue *q, const struct la_csr *a,
+                                          struct la_view x)
+{
+    struct la_view ax = la_scratch_matrix(q, type_wide(x.type), GPULA_COL_MAJOR, x.rows, x.cols, 1);
+
+    x = la_packed(q, x, x.type, GPULA_COL_MAJOR);
+    for (int64_t j = 0; j < x.cols; j++)
+        wide_store(la_each(q, a->type, a->rows), a, view_column(x, j).values,
+                   &(struct wide_dot){ view_column(ax, j) });
+    return ax;
+}
+
+/* Those of op(A), laid out as column_sizes leaves them. */
+static const double *row_sizes(const struct direct *d, gpula_transpose op)
+{
+    struct la_queue *q = d->systems->q;
+    struct la_view sizes;
+
+    if (!d->sparse)
+        return op == GPULA_AS_IS ? d->f->row_sizes : la_column_sizes(q, d->f->a);
+    sizes = la_scratch_matrix(q, GPULA_F64, GPULA_ROW_MAJOR, d->a.rows, SIZE_TOTALS, 1);
+    la_assign(q, view_column(sizes, SIZE_SUM),
+              view_vector(d->sparse->sparse.row_norms, GPULA_F64, d->a.rows));
+    return sizes.values;
+}
+
 static void measure(struct direct *d)
 {
     const struct la_systems *s = d->systems;
     struct la_memory mark = s->q->scratch;
 
-    d->check.ax = wide_product(s->q, d->a, s->x);
+    d->check.ax = d->sparse ? wide_sparse_product(s->q, &d->sparse->sparse.csr, s->x)
+                            : wide_product(s->q, d->a, s->x);
     d->check.x_sizes = la_column_sizes(s->q, s->x);
     direct_residual(s->q, s->b, &d->check, d->checks);
     la_scratch_rewind(s->q, mark);
@@ -85,12 +114,14 @@ void la_direct_solve(const struct la_systems *s, struct la_factors f, gpula_tran
     struct la_queue *q = s->q;
     struct la_view x = s->x;
     int64_t count = x.cols * x.batch, refinements = 0;
-    struct direct d = { s, &f, view_op(f.a, op),
+    struct direct d = { s, &f, view_op(f.a, op), f.sparse ? la_sparse_op(q, f.sparse, op) : NULL,
                         .checks = la_scratch(q, count * DIRECT_TOTALS, sizeof(double)) };
 
+    if (la_status(q))
+        return;
     d.check = (struct direct_check){
         .r = la_scratch_matrix(q, x.type, GPULA_COL_MAJOR, x.rows, x.cols, x.batch),
-        .row_sizes = op == GPULA_AS_IS ? f.row_sizes : la_column_sizes(q, f.a),
+        .row_sizes = row_sizes(&d, op),
         .stride = f.a.batch > 1 ? x.rows : 0,
     };
     d.verdict = (struct direct_verdict){

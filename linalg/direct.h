@@ -1,4 +1,4 @@
-/* Solving with dense factors: substitute, check, and refine where the check asks for it. */
+/* Solving with factors: substitute, check, and refine where the check asks for it. */
 #ifndef LINALG_DIRECT_H
 #define LINALG_DIRECT_H
 

@@ -33,6 +33,8 @@ const struct la_operation *const la_operations[OP_COUNT] = {
     [GPULA_OP_DET] = &la_det,
     [GPULA_OP_COND] = &la_cond,
     [GPULA_OP_LSTSQ] = &la_lstsq,
+    [GPULA_OP_UPDATE] = &la_update,
+    [GPULA_OP_DIAGNOSE] = &la_diagnosis,
 };
 
 static struct la_number read_scalar(struct la_queue *q, const gpula_array *a)

@@ -1,6 +1,7 @@
 #include "linalg/factors.h"
 
 #include "linalg/dense.h"
+#include "linalg/sparse_lu/sparse_lu.h"
 
 struct structure {
     bool lower, upper, hermitian, positive_diagonal;
@@ -169,6 +170,8 @@ void la_factorise(struct la_queue *q, struct la_view a, gpula_method method,
         .col_scales = la_alloc(q, memory, lines * sizeof(double)),
         .pivot_review = la_alloc(q, memory, (size_t)a.batch * PIVOTS_TOTALS * sizeof(double)),
     };
+    if (method == GPULA_METHOD_DIRECT)
+        method = GPULA_METHOD_AUTO;
     allocate_pivots(q, f, memory);
     if (eliminate_at_once(q, f, method))
         return;
@@ -204,6 +207,10 @@ void la_factors_substitute(struct la_queue *q, const struct la_factors *f, gpula
     /* A Hermitian matrix is its own adjoint, and its transpose is its conjugate. */
     bool conjugate = op == GPULA_TRANSPOSE && type_is_complex(y.type);
 
+    if (f->sparse_lu) {
+        la_sparse_lu_substitute(q, f->sparse_lu, op, y);
+        return;
+    }
     if (f->method != GPULA_METHOD_CHOLESKY) {
         for (size_t i = 0; i < ARRAY_LEN(in_turn); i++)
             if (in_turn[i]->t.values)

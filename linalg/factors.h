@@ -22,6 +22,10 @@ struct la_factors {
     int32_t *sources, *targets; /* lu: P, as in struct swaps */
     double *pivot_review;       /* PIVOTS_TOTALS for each member */
     double *conditions;         /* of each member as R A C; NULL until they are estimated */
+
+    /* If A is sparse, this is it, and `a` has no values. Sparse factors replace `packed` and P. */
+    struct la_array *sparse;
+    const struct la_sparse_lu *sparse_lu;
 };
 
 /* `a` is packed. `auto` looks at a single matrix for structure, and takes lu for a batch. Fails the

@@ -30,7 +30,7 @@ struct la_task {
     const gpula_options *options;
     const struct la_plan *plan;
     struct la_array *in[GPULA_MAX_INPUTS];
-    const struct la_solver *solver; /* if the first input is one; in[0] is then its matrix */
+    struct la_solver *solver; /* if the first input is one; in[0] is then its matrix */
     struct la_number scalars[GPULA_MAX_INPUTS]; /* for the inputs that are scalars */
     struct la_array *out[GPULA_MAX_OUTPUTS];
     double lap_began;
@@ -51,6 +51,7 @@ extern const struct la_operation la_add, la_scale, la_transpose, la_adjoint, la_
 extern const struct la_operation la_dot, la_norm, la_sum, la_min, la_max, la_iamax, la_trace;
 extern const struct la_operation la_cast;
 extern const struct la_operation la_lu, la_cholesky, la_qr, la_svd, la_eigh, la_inv, la_det, la_cond, la_lstsq;
+extern const struct la_operation la_update, la_diagnosis;
 extern const struct la_operation *const la_operations[OP_COUNT];
 
 int la_plan(const struct la_call *call, struct la_plan *plan, struct error *error);

@@ -31,17 +31,17 @@ static void refund(struct la_queue *q, size_t bytes)
     __atomic_fetch_sub(&q->device->memory_used, bytes, __ATOMIC_RELAXED);
 }
 
-void *la_alloc(struct la_queue *q, struct la_memory *memory, size_t bytes)
+static void *add_block(struct la_queue *q, struct la_memory *memory, size_t bytes, bool allocate)
 {
     struct la_block *block;
 
-    bytes = MAX(bytes, 1); /* so that NULL only ever means failure */
     if (la_status(q) || !charge(q, bytes))
         return NULL;
     block = malloc(sizeof *block);
     if (block)
-        *block = (struct la_block){ memory->blocks, q->backend->alloc(q, bytes), bytes };
-    if (!block || !block->memory) {
+        *block = (struct la_block){ memory->blocks, allocate ? q->backend->alloc(q, bytes) : NULL,
+                                    bytes };
+    if (!block || (allocate && !block->memory)) {
         free(block);
         refund(q, bytes);
         la_fail(q, GPULA_ENOMEM, "cannot allocate %zu bytes of device memory", bytes);
@@ -52,6 +52,16 @@ void *la_alloc(struct la_queue *q, struct la_memory *memory, size_t bytes)
     return block->memory;
 }
 
+void *la_alloc(struct la_queue *q, struct la_memory *memory, size_t bytes)
+{
+    return add_block(q, memory, MAX(bytes, 1), true); /* so that NULL only ever means failure */
+}
+
+void la_charge(struct la_queue *q, struct la_memory *memory, size_t bytes)
+{
+    add_block(q, memory, bytes, false);
+}
+
 static void release_down_to(struct la_queue *q, struct la_memory *memory, struct la_block *kept)
 {
     while (memory->blocks != kept) {
@@ -59,7 +69,8 @@ static void release_down_to(struct la_queue *q, struct la_memory *memory, struct
 
         memory->blocks = block->next;
         memory->bytes -= block->bytes;
-        q->backend->release(q, block->memory);
+        if (block->memory)
+            q->backend->release(q, block->memory);
         refund(q, block->bytes);
         free(block);
     }
@@ -104,6 +115,16 @@ void la_scatter(struct la_queue *q, void *to, const void *packed, struct extent 
 void la_copy(struct la_queue *q, void *to, const void *from, size_t bytes)
 {
     la_gather(q, to, from, (struct extent){ .width = bytes, .pitch = bytes, .lines = 1 });
+}
+
+int la_fail_if_interrupted(struct la_queue *q)
+{
+    int status = la_interrupted(q);
+
+    if (status)
+        la_fail(q, status,
+                status == GPULA_CANCELLED ? "the request was cancelled" : "time ran out");
+    return la_status(q);
 }
 
 int la_wait(struct la_queue *q)

@@ -24,9 +24,15 @@ static inline size_t la_memory_left(const struct la_queue *q)
     return q->device->memory_limit - MIN(q->device->memory_limit, la_memory_used(q->device));
 }
 
+/* For work that has nothing to show if it is cut short. Returns the queue's status. */
+int la_fail_if_interrupted(struct la_queue *q);
+
 /* The memory is not initialised. NULL after a failure. */
 void *la_alloc(struct la_queue *q, struct la_memory *memory, size_t bytes);
 void la_release(struct la_queue *q, struct la_memory *memory);
+
+/* Counts memory that is held elsewhere against the device's limit, until `memory` is released. */
+void la_charge(struct la_queue *q, struct la_memory *memory, size_t bytes);
 
 /* Device memory until the call ends. */
 static inline void *la_scratch(struct la_queue *q, int64_t count, size_t size)

@@ -9,6 +9,15 @@
 struct la_array *la_sparse_import(struct la_queue *q, const gpula_array *from, gpula_type type,
                                   bool conjugate, const char *what);
 
+/* Likewise for a client's matrix, which remembers the order that its entries came in. */
+struct la_array *la_sparse_put(struct la_queue *q, const gpula_array *from, const char *what);
+
+/* These make a matrix that shares the pattern of a. The values are on the device, in any type: for
+ * the first in the order of CSR, and for the second in the order that a's entries came in. */
+struct la_array *la_sparse_revalue(struct la_queue *q, struct la_array *a, gpula_type type,
+                                   struct la_view values);
+struct la_array *la_sparse_refill(struct la_queue *q, struct la_array *a, struct la_view values);
+
 /* A new reference to the transpose or adjoint, or NULL with the queue failed. */
 struct la_array *la_sparse_transposed(struct la_queue *q, const struct la_array *a,
                                       gpula_transpose op);

@@ -10,7 +10,8 @@ struct import {
     struct la_queue *q;
     const gpula_array *from;
     const char *what;
-    struct la_memory memory; /* of the pattern and values, which become the result's if sorted */
+    struct la_memory memory, value_memory; /* these become the result's if it is sorted */
+    struct la_memory *order_memory;
     struct pattern pattern;
     void *values;
 };
@@ -85,7 +86,7 @@ static void import_values(struct import *in, gpula_type type, bool conjugate)
     struct la_view given = view_vector(NULL, a->type, a->entries);
     bool converted = conjugate || type != a->type;
 
-    in->values = la_alloc(q, &in->memory, (size_t)a->entries * type_size(type));
+    in->values = la_alloc(q, &in->value_memory, (size_t)a->entries * type_size(type));
     given.values = converted ? la_scratch(q, a->entries, type_size(a->type)) : in->values;
     la_gather(q, given.values, a->values, array_extent(a, PART_VALUES));
     if (converted)
@@ -117,7 +118,7 @@ static struct ordering sort_entries(const struct import *in)
         la_fail(q, GPULA_ELIMIT, "%s has %" PRId64 " entries once mirrored; the limit is %" PRId64,
                 in->what, o.count, ARRAY_MAX_DIMENSION);
     o.keys = la_scratch(q, o.count, sizeof *o.keys);
-    o.items = la_scratch(q, o.count, sizeof *o.items);
+    o.items = la_alloc(q, in->order_memory, (size_t)o.count * sizeof *o.items);
     o.places = la_scratch(q, o.count + 1, sizeof *o.places);
     order_make_keys(la_each(q, LA_UNTYPED, a->entries), &o);
     total = la_totals(q);
@@ -133,24 +134,44 @@ static struct ordering sort_entries(const struct import *in)
     return o;
 }
 
-static void merge_entries(const struct import *in, struct la_csr *a, struct la_memory *memory)
+/* Gives s its indices, and returns the order that its values are to be merged in. */
+static struct entry_order merge_pattern(const struct import *in, struct la_sparse *s)
 {
     struct la_queue *q = in->q;
+    struct la_memory *memory = &s->pattern->memory;
+    struct la_csr *a = &s->csr;
     struct ordering o = sort_entries(in);
     const double *total;
 
     order_mark_distinct(la_each(q, LA_UNTYPED, o.count + 1), &o);
     total = la_totals(q);
     if (!total)
-        return;
+        return (struct entry_order){ 0 };
     a->entries = (int32_t)total[0];
     q->backend->scan(q, o.places, o.count + 1);
     a->offsets = o.offsets = la_alloc(q, memory, ((size_t)a->rows + 1) * sizeof *a->offsets);
-    a->columns = la_alloc(q, memory, (size_t)a->entries * sizeof *a->columns);
-    a->values = la_alloc(q, memory, (size_t)a->entries * type_size(a->type));
+    a->columns = o.columns = la_alloc(q, memory, (size_t)a->entries * sizeof *a->columns);
+    o.starts = la_alloc(q, in->order_memory, ((size_t)a->entries + 1) * sizeof *o.starts);
     order_find_rows(la_each(q, LA_UNTYPED, a->rows + 1), &o);
-    sparse_merge(la_each(q, a->type, o.count),
-                 &(struct merging){ o, in->from->symmetry, in->values, *a });
+    order_find_entries(la_each(q, LA_UNTYPED, o.count + 1), &o);
+    return (struct entry_order){ in->pattern.entries, in->from->symmetry, o.items, o.starts };
+}
+
+static void allocate_values(struct la_queue *q, struct la_array *a)
+{
+    struct la_csr *csr = &a->sparse.csr;
+
+    csr->values = la_alloc(q, &a->memory, (size_t)csr->entries * type_size(csr->type));
+}
+
+static void merge_values(struct la_queue *q, struct la_array *a, struct entry_order order,
+                         const void *given)
+{
+    const struct la_csr *csr = &a->sparse.csr;
+
+    allocate_values(q, a);
+    sparse_merge(la_each(q, csr->type, csr->entries),
+                 &(struct merging){ order, given, csr->values });
 }
 
 static void profile(struct la_queue *q, struct la_array *a)
@@ -185,51 +206,127 @@ static void keep_narrow_values(struct la_queue *q, struct la_array *a)
     la_assign(q, wide, narrow);
 }
 
-struct la_array *la_sparse_import(struct la_queue *q, const gpula_array *from, gpula_type type,
-                                  bool conjugate, const char *what)
+/* Once the CSR is filled in. */
+static struct la_array *complete(struct la_queue *q, struct la_array *a)
 {
-    struct la_array *a = la_array_new(
-        q, &(gpula_array){
-               .type = type, .format = GPULA_CSR, .rows = from->rows, .cols = from->cols });
-    struct import in = { q, from, .what = what };
-    struct la_memory mark = q->scratch;
-    struct la_csr *csr;
-
-    if (!a)
-        return NULL;
-    in.pattern.format = from->format;
-    in.pattern.lines = (int32_t)(from->format == GPULA_CSR ? from->rows : from->cols);
-    in.pattern.entries = (int32_t)from->entries;
-    in.pattern.row_index = import_indices(&in, PART_ROW_INDEX);
-    in.pattern.col_index = import_indices(&in, PART_COL_INDEX);
-    if (from->format != GPULA_COO)
-        check_offsets(&in);
-    if (type_is_narrow(type))
-        type = GPULA_F32;
-    import_values(&in, type, conjugate);
-
-    csr = &a->sparse.csr;
-    *csr = (struct la_csr){ type,
-                            (int32_t)from->rows,
-                            (int32_t)from->cols,
-                            in.pattern.entries,
-                            .offsets = in.pattern.row_index,
-                            .columns = in.pattern.col_index,
-                            .values = in.values };
-    if (is_sorted_csr(&in)) {
-        a->memory = in.memory;
-    } else {
-        merge_entries(&in, csr, &a->memory);
-        la_release(q, &in.memory);
-    }
-    la_scratch_rewind(q, mark);
+    const struct la_csr *csr = &a->sparse.csr;
 
     a->shape.entries = csr->entries;
     a->shape.row_index = csr->offsets;
     a->shape.col_index = csr->columns;
     a->shape.values = csr->values;
-    if (type != a->shape.type)
+    if (csr->type != a->shape.type)
         keep_narrow_values(q, a);
     profile(q, a);
     return la_array_unless_failed(q, a);
+}
+
+static struct la_array *csr_array(struct la_queue *q, const gpula_array *like, gpula_type type)
+{
+    struct la_array *a = la_array_new(
+        q, &(gpula_array){
+               .type = type, .format = GPULA_CSR, .rows = like->rows, .cols = like->cols });
+
+    if (a)
+        a->sparse.csr =
+            (struct la_csr){ type_is_narrow(type) ? GPULA_F32 : type, (int32_t)like->rows,
+                             (int32_t)like->cols, .entries = (int32_t)like->entries };
+    return a;
+}
+
+static struct la_array *import(struct import *in, gpula_type type, bool conjugate, bool keep_order)
+{
+    struct la_queue *q = in->q;
+    const gpula_array *from = in->from;
+    struct la_array *a = csr_array(q, from, type);
+    struct la_memory mark = q->scratch;
+    struct la_sparse *s;
+
+    if (!a)
+        return NULL;
+    s = &a->sparse;
+    s->pattern = csr_array(q, from, type);
+    if (!s->pattern)
+        return la_array_unless_failed(q, a);
+    in->order_memory = keep_order ? &s->pattern->memory : &q->scratch;
+    in->pattern.format = from->format;
+    in->pattern.lines = (int32_t)(from->format == GPULA_CSR ? from->rows : from->cols);
+    in->pattern.entries = (int32_t)from->entries;
+    s->csr.offsets = in->pattern.row_index = import_indices(in, PART_ROW_INDEX);
+    s->csr.columns = in->pattern.col_index = import_indices(in, PART_COL_INDEX);
+    if (from->format != GPULA_COO)
+        check_offsets(in);
+    import_values(in, s->csr.type, conjugate);
+
+    if (is_sorted_csr(in)) {
+        s->csr.values = in->values;
+        s->pattern->memory = in->memory;
+        a->memory = in->value_memory;
+    } else {
+        struct entry_order order = merge_pattern(in, s);
+
+        merge_values(q, a, order, in->values);
+        if (keep_order)
+            s->order = order;
+        la_release(q, &in->memory);
+        la_release(q, &in->value_memory);
+    }
+    la_scratch_rewind(q, mark);
+    return complete(q, a);
+}
+
+struct la_array *la_sparse_import(struct la_queue *q, const gpula_array *from, gpula_type type,
+                                  bool conjugate, const char *what)
+{
+    return import(&(struct import){ q, from, .what = what }, type, conjugate, false);
+}
+
+struct la_array *la_sparse_put(struct la_queue *q, const gpula_array *from, const char *what)
+{
+    return import(&(struct import){ q, from, .what = what }, from->type, false, true);
+}
+
+/* With no values yet. */
+static struct la_array *same_pattern(struct la_queue *q, struct la_array *a, gpula_type type)
+{
+    struct la_array *twin = csr_array(q, &a->shape, type);
+
+    if (twin) {
+        twin->sparse.pattern = la_array_ref(a->sparse.pattern ? a->sparse.pattern : a);
+        twin->sparse.csr.offsets = a->sparse.csr.offsets;
+        twin->sparse.csr.columns = a->sparse.csr.columns;
+        twin->sparse.order = a->sparse.order;
+    }
+    return twin;
+}
+
+struct la_array *la_sparse_revalue(struct la_queue *q, struct la_array *a, gpula_type type,
+                                   struct la_view values)
+{
+    struct la_array *twin = same_pattern(q, a, type);
+
+    if (!twin)
+        return NULL;
+    allocate_values(q, twin);
+    la_assign(q, view_vector(twin->sparse.csr.values, twin->sparse.csr.type, values.rows), values);
+    return complete(q, twin);
+}
+
+struct la_array *la_sparse_refill(struct la_queue *q, struct la_array *a, struct la_view values)
+{
+    struct entry_order order = a->sparse.order;
+    int64_t given = order.items ? order.given : a->shape.entries;
+    struct la_array *twin;
+
+    if (values.rows != given)
+        la_fail(q, GPULA_EINVAL,
+                "a was given with %" PRId64 " entries, but there are %" PRId64 " new values", given,
+                values.rows);
+    if (!order.items)
+        return la_sparse_revalue(q, a, a->shape.type, values);
+    twin = same_pattern(q, a, a->shape.type);
+    if (!twin)
+        return NULL;
+    merge_values(q, twin, order, la_packed(q, values, a->sparse.csr.type, GPULA_COL_MAJOR).values);
+    return complete(q, twin);
 }

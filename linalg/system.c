@@ -24,3 +24,13 @@ void la_systems_fail(const struct la_systems *systems, int64_t system, gpula_sta
     vsnprintf(report->message + used, size - used, format, arguments);
     va_end(arguments);
 }
+
+void la_note(gpula_report *report, const char *format, ...)
+{
+    size_t used = strlen(report->strategy);
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(report->strategy + used, sizeof report->strategy - used, format, arguments);
+    va_end(arguments);
+}

@@ -23,4 +23,7 @@ struct la_systems {
 void la_systems_fail(const struct la_systems *systems, int64_t system, gpula_status status,
                      const char *format, ...) __attribute__((format(printf, 4, 5)));
 
+/* Adds to the report's strategy. */
+void la_note(gpula_report *report, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 #endif

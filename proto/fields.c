@@ -49,6 +49,7 @@ const struct field report_fields[] = {
     { "residual", FIELD_REAL, REPORT(residual), .group = GROUP_SOLVE },
     { "backward_error", FIELD_REAL, REPORT(backward_error), .group = GROUP_SOLVE },
     { "rank", FIELD_INTEGER, REPORT(rank), .group = GROUP_RANK },
+    { "strategy", FIELD_TEXT, REPORT(strategy), .group = GROUP_SOLVE },
     { "queue_seconds", FIELD_REAL, REPORT(queue_seconds), .group = 0 },
     { "transfer_seconds", FIELD_REAL, REPORT(transfer_seconds), .group = 0 },
     { "setup_seconds", FIELD_REAL, REPORT(setup_seconds), .group = 0 },

@@ -132,8 +132,18 @@ const struct signature signatures[OP_COUNT] = {
                  { "history", OPTIONAL } },
         .groups = GROUP_TRANSPOSE_A | GROUP_SOLVE },
     [GPULA_OP_SOLVER] = {
-        KIND_COMPUTE, .summary = "keep a matrix with its factors, for many solves",
-        .in = { { "a", 0 } }, .out = { { "out", RESIDENT_ONLY } },
+        KIND_COMPUTE, .summary = "keep a matrix with its factors or preconditioner",
+        .in = { { "a", MAY_BE_SPARSE }, { "modes", OPTIONAL } },
+        .out = { { "out", RESIDENT_ONLY | MAY_BE_SPARSE } },
+        .groups = GROUP_SOLVE },
+    [GPULA_OP_UPDATE] = {
+        KIND_COMPUTE, .summary = "give a resident matrix or solver new values",
+        .in = { { "a", RESIDENT_ONLY | MAY_BE_SPARSE }, { "values", MAY_BE_SPARSE } },
+        .out = { { "out", RESIDENT_ONLY | MAY_BE_SPARSE } },
+        .groups = GROUP_SOLVE },
+    [GPULA_OP_DIAGNOSE] = {
+        KIND_COMPUTE, .summary = "say how a sparse system would be solved",
+        .in = { { "a", MAY_BE_SPARSE } },
         .groups = GROUP_SOLVE },
 };
 /* clang-format on */

@@ -8,6 +8,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 build_packages=(
     gcc g++ libc6-dev make autoconf automake libtool pkg-config
     libuv1-dev libmsgpack-dev libopenblas-dev liblapacke-dev zlib1g-dev libjansson-dev uthash-dev
+    libsuperlu-dev libsuitesparse-dev
     libzip-dev help2man libcmocka-dev
 )
 

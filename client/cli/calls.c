@@ -50,6 +50,17 @@ static int connect_once(struct cli *cli)
     return checked(cli, gpula_connect(&options, &cli->daemon));
 }
 
+bool daemon_answers(struct cli *cli)
+{
+    gpula_connect_options options = { sizeof options, cli->socket, .no_start = true };
+
+    if (cli->daemon || !gpula_connect(&options, &cli->daemon))
+        return true;
+    gpula_close(cli->daemon);
+    cli->daemon = NULL;
+    return false;
+}
+
 /* The bar measures the digits gained against those wanted. */
 static void show_progress(struct cli *cli, gpula_ticket ticket, double seconds)
 {

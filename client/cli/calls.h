@@ -7,6 +7,9 @@
 /* gpula_call with the command line's options. Ctrl-C cancels it; a second one ends the program. */
 int call_run(struct cli *cli, gpula_request request);
 
+/* Whether a daemon is running. It starts none, and no answer is no error. */
+bool daemon_answers(struct cli *cli);
+
 int call_selftest(struct cli *cli, gpula_table **table);
 int call_describe(struct cli *cli, gpula_array *resident);
 

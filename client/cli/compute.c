@@ -425,7 +425,7 @@ void compute_describe(struct command *command)
         }
     if (s->out[0].flags & RESIDENT_ONLY) {
         describe_operand(command, &s->out[0], false);
-    } else {
+    } else if (s->out[0].name) {
         if (s->out[1].name && !(s->groups & GROUP_SOLVE))
             APPEND(command->example, " -o %s.npz", command->name);
         else

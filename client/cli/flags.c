@@ -81,7 +81,7 @@ static void add_output(struct cli *cli, struct flags *flags, bool several)
 
 static void add_signature(struct cli *cli, struct flags *flags, const struct signature *s)
 {
-    if (!(s->out[0].flags & RESIDENT_ONLY))
+    if (s->out[0].name && !(s->out[0].flags & RESIDENT_ONLY))
         add_output(cli, flags, s->out[1].name);
     for (int i = 0; i < GPULA_MAX_OUTPUTS && s->out[i].name; i++)
         if (i != compute_main_output(s))

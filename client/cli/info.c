@@ -1,4 +1,5 @@
 /* The info command. Time and memory follow the entries, however large a sparse matrix's shape. */
+#include "client/cli/calls.h"
 #include "client/cli/operands.h"
 #include "client/cli/plot.h"
 #include "client/cli/report.h"
@@ -174,6 +175,19 @@ static int draw(struct cli *cli, const struct survey *s, struct output_file *fil
     return plot_pattern(file, s->a, (struct caption){ cli->operands[0], details }, &cli->error);
 }
 
+/* The survey stands by itself, so a daemon that is absent or refuses only leaves this out. */
+static void report_strategy(struct cli *cli, const struct survey *s)
+{
+    gpula_report report = gpula_empty_report();
+    gpula_request request = {
+        GPULA_OP_DIAGNOSE, { s->a }, .options = &cli->options, .report = &report
+    };
+
+    if (s->triplets && s->a->rows == s->a->cols && s->shortest_row && daemon_answers(cli) &&
+        !gpula_call(cli->daemon, &request))
+        json_object_set_new(cli->report, "strategy", report_text(report.strategy));
+}
+
 int info_run(struct cli *cli)
 {
     struct matrix m = { 0 };
@@ -188,6 +202,7 @@ int info_run(struct cli *cli)
     if (!status) {
         (survey.triplets ? survey_sparse : survey_dense)(&survey);
         report_survey(cli->report, &survey);
+        report_strategy(cli, &survey);
     }
     if (!status && plot.text)
         status = draw(cli, &survey, &plot.file);

@@ -1,11 +1,11 @@
-/* The check of a dense direct solve. A system is one column of one member. */
+/* The check of a direct solve. A system is one column of one member. */
 #ifndef LINALG_STEPS_DIRECT_H
 #define LINALG_STEPS_DIRECT_H
 
 #include "linalg/goal.h"
 #include "linalg/steps/factors.h"
 
-/* One column of x against the columns of A's transpose. */
+/* One column of x against the columns of A's transpose; or where a sparse product goes. */
 struct wide_dot {
     struct la_view x;
 };
@@ -39,6 +39,7 @@ enum {
 
 #define DIRECT_STEPS(X)                                       \
     X(COLUMNS, wide_dot, wide_dot, 1 + IS_COMPLEX, 0, no_end) \
+    X(WIDE_PRODUCT, wide_store, wide_dot, 0, 0, no_end)       \
     X(COLUMNS, direct_residual, direct_check, 6, 1, no_end)
 
 #define DIRECT_UNTYPED_STEPS(X) X(VECTOR, direct_judge, direct_verdict, 3, 3, no_end)
@@ -54,6 +55,12 @@ LA_INLINE void FN(wide_dot)(const struct wide_dot *v, T a, int64_t i, int64_t j,
     acc[0] += RE(product);
     if (IS_COMPLEX)
         acc[IS_COMPLEX] += IM(product);
+}
+
+LA_INLINE void FN(wide_store)(const struct wide_dot *v, const struct la_scalars *s, int64_t i, W ax,
+                              double *acc)
+{
+    ((W *)v->x.values)[i] = ax;
 }
 
 LA_INLINE void FN(direct_residual)(const struct direct_check *v, T b, int64_t i, int64_t j,

@@ -27,22 +27,36 @@ struct ordering {
     uint64_t *keys;
     int32_t *items;
     int32_t *places; /* count + 1: where each sorted item lands once duplicates are merged */
-    int32_t *offsets;
+    int32_t *offsets, *columns, *starts;
 };
 enum { KEYS_FIRST_BELOW, KEYS_FIRST_ABOVE };
+
+/* Entry e of CSR is the sum of the items from starts[e] up to starts[e + 1]. With no items, the
+ * entries came in the order of CSR. */
+struct entry_order {
+    int32_t given;
+    gpula_symmetry symmetry;
+    int32_t *items, *starts;
+};
+
+struct pattern_pair {
+    struct la_csr a, b; /* of one shape, with as many entries */
+};
 
 struct entry_search {
     const int32_t *offsets;
     int64_t entry;
 };
 
-#define PATTERN_STEPS(X)                                   \
-    X(VECTOR, index_import, index_import, 0, 1, no_end)    \
-    X(VECTOR, offsets_check, pattern, 0, 1, no_end)        \
-    X(VECTOR, rows_find_unsorted, pattern, 0, 1, no_end)   \
-    X(VECTOR, order_make_keys, ordering, 0, 2, no_end)     \
-    X(VECTOR, order_mark_distinct, ordering, 1, 0, no_end) \
-    X(VECTOR, order_find_rows, ordering, 0, 0, no_end)     \
+#define PATTERN_STEPS(X)                                    \
+    X(VECTOR, index_import, index_import, 0, 1, no_end)     \
+    X(VECTOR, offsets_check, pattern, 0, 1, no_end)         \
+    X(VECTOR, rows_find_unsorted, pattern, 0, 1, no_end)    \
+    X(VECTOR, order_make_keys, ordering, 0, 2, no_end)      \
+    X(VECTOR, order_mark_distinct, ordering, 1, 0, no_end)  \
+    X(VECTOR, order_find_rows, ordering, 0, 0, no_end)      \
+    X(VECTOR, order_find_entries, ordering, 0, 0, no_end)   \
+    X(VECTOR, patterns_compare, pattern_pair, 1, 0, no_end) \
     X(VECTOR, entry_find_row, entry_search, 0, 1, no_end)
 
 /* The row of CSR, or column of CSC, that entry e is in. */
@@ -140,6 +154,26 @@ LA_INLINE void FN(order_find_rows)(const struct ordering *v, const struct la_sca
             high = middle;
     }
     v->offsets[i] = v->places[low];
+}
+
+/* The first of each run of equal keys starts an entry, and the first item that is none ends all. */
+LA_INLINE void FN(order_find_entries)(const struct ordering *v, const struct la_scalars *s,
+                                      int64_t e, double *acc)
+{
+    bool is_item = e < v->count && v->keys[e] != v->none;
+
+    if (e && (v->keys[e - 1] == v->none || (is_item && v->keys[e - 1] == v->keys[e])))
+        return;
+    v->starts[v->places[e]] = (int32_t)e;
+    if (is_item)
+        v->columns[v->places[e]] = (int32_t)(v->keys[e] & (((uint64_t)1 << v->shift) - 1));
+}
+
+LA_INLINE void FN(patterns_compare)(const struct pattern_pair *v, const struct la_scalars *s,
+                                    int64_t i, double *acc)
+{
+    acc[0] += (i < v->a.rows && v->a.offsets[i] != v->b.offsets[i]) ||
+              (i < v->a.entries && v->a.columns[i] != v->b.columns[i]);
 }
 
 LA_INLINE void FN(entry_find_row)(const struct entry_search *v, const struct la_scalars *s,

@@ -5,10 +5,9 @@
 #include "linalg/steps/pattern.h"
 
 struct merging {
-    struct ordering order;
-    gpula_symmetry symmetry;
-    const void *values; /* in the client's order */
-    struct la_csr a;
+    struct entry_order order;
+    const void *given; /* in the client's order */
+    void *values;
 };
 
 struct profiling {
@@ -47,28 +46,23 @@ struct sparse_product {
 #endif
 #ifdef T
 
-/* The first of each run of equal keys adds up the run. */
 LA_INLINE void FN(sparse_merge)(const struct merging *v, const struct la_scalars *s, int64_t e,
                                 double *acc)
 {
-    const struct ordering *o = &v->order;
-    int32_t given = o->pattern.entries, place = o->places[e];
+    const struct entry_order *o = &v->order;
     W sum = (W)0;
 
-    if (o->places[e + 1] == place)
-        return;
-    for (int64_t same = e; same < o->count && o->keys[same] == o->keys[e]; same++) {
-        int32_t item = o->items[same];
-        T value = VEC(v->values)[item < given ? item : item - given];
+    for (int32_t at = o->starts[e]; at < o->starts[e + 1]; at++) {
+        int32_t item = o->items[at];
+        T value = VEC(v->given)[item < o->given ? item : item - o->given];
 
-        if (item >= given && v->symmetry == GPULA_HERMITIAN)
+        if (item >= o->given && o->symmetry == GPULA_HERMITIAN)
             value = FN(conj)(value);
-        if (item >= given && v->symmetry == GPULA_SKEW_SYMMETRIC)
+        if (item >= o->given && o->symmetry == GPULA_SKEW_SYMMETRIC)
             value = -value;
-        sum = same == e ? (W)value : sum + (W)value;
+        sum = at == o->starts[e] ? (W)value : sum + (W)value;
     }
-    v->a.columns[place] = (int32_t)(o->keys[e] & (((uint64_t)1 << o->shift) - 1));
-    VEC(v->a.values)[place] = (T)sum;
+    VEC(v->values)[e] = (T)sum;
 }
 
 LA_INLINE void FN(sparse_profile)(const struct profiling *v, const struct la_scalars *s, int64_t i,

@@ -7,6 +7,7 @@
 #include "linalg/steps/arrays.h"
 #include "linalg/steps/csr.h"
 #include "linalg/steps/decompose.h"
+#include "linalg/steps/diagnosis.h"
 #include "linalg/steps/direct.h"
 #include "linalg/steps/elementwise.h"
 #include "linalg/steps/factors.h"
@@ -22,7 +23,7 @@
     AMG_CYCLE_STEPS(X) \
     DECOMPOSE_STEPS(X) INVERSE_STEPS(X) LEAST_SQUARES_STEPS(X) \
     ELEMENTWISE_STEPS(X)                                                                          \
-    REDUCTION_STEPS(X) ARRAY_STEPS(X) DIRECT_STEPS(X) FACTOR_STEPS(X) ITERATION_STEPS(X) \
+    REDUCTION_STEPS(X) ARRAY_STEPS(X) DIAGNOSIS_STEPS(X) DIRECT_STEPS(X) FACTOR_STEPS(X) ITERATION_STEPS(X) \
         SPARSE_STEPS(X) NARROW_STEPS(X)
 #define LA_UNTYPED_STEPS(X) \
     DECOMPOSE_UNTYPED_STEPS(X) INVERSE_UNTYPED_STEPS(X) LEAST_SQUARES_UNTYPED_STEPS(X) \

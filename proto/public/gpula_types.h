@@ -81,6 +81,7 @@
 #define GPULA_METHODS(X)                                                                           \
     X(METHOD_AUTO,       "auto")                                                                   \
     X(METHOD_CG,         "cg")                                                                     \
+    X(METHOD_DIRECT,     "direct")                                                                 \
     X(METHOD_LU,         "lu")                                                                     \
     X(METHOD_CHOLESKY,   "cholesky")                                                               \
     X(METHOD_QR,         "qr")                                                                     \
@@ -144,7 +145,9 @@
     X(OP_DET,        "det")        /* a -> det, [sign], [logarithm] */                             \
     X(OP_COND,       "cond")       /* a -> cond */                                                 \
     X(OP_LSTSQ,      "lstsq")      /* a, b -> x, [statuses], [residuals], [ranks] */               \
-    X(OP_SOLVER,     "solver")     /* a -> out */
+    X(OP_UPDATE,     "update")     /* a, values -> out */                                          \
+    X(OP_DIAGNOSE,   "diagnose")   /* a */                                                         \
+    X(OP_SOLVER,     "solver")     /* a, [modes] -> out */
 
 #define GPULA_CONSTANT(id, ...) GPULA_##id,
 #define GPULA_NUMBERED(id, number, name) GPULA_##id = (number),
@@ -168,6 +171,7 @@ enum {
     GPULA_MAX_OUTPUTS = 4,
     GPULA_DEVICE_SIZE = 16, /* text sizes count the NUL */
     GPULA_NAME_SIZE = 128,
+    GPULA_STRATEGY_SIZE = 512,
     GPULA_MESSAGE_SIZE = 256
 };
 
@@ -238,6 +242,7 @@ typedef struct gpula_report {
     double backward_error; /* max over rows of |r_i| / (|A_i|_1 |x|_inf + |b_i|) */
     double queue_seconds, transfer_seconds, setup_seconds, solve_seconds;
     int64_t rank; /* dense lstsq: the least of any member */
+    char strategy[GPULA_STRATEGY_SIZE]; /* for a sparse matrix: what was tried, and why */
 } gpula_report;
 
 #endif

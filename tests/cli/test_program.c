@@ -93,6 +93,24 @@ static void results_have_the_right_values_type_and_dimensions(void **state)
     }
 }
 
+static void a_named_solver_is_updated_and_a_matrix_diagnosed(void **state)
+{
+    const struct run *run;
+
+    (void)state;
+    assert_exit(client("solver t10.mtx @kept"), 0);
+    assert_exit(client("update @kept t10.mtx @kept"), 0);
+    assert_exit(client("solve @kept -o x.npy"), 0);
+    assert_values("x.npy", t10_solution, 10, 1e-9);
+    assert_exit(client("rm @kept"), 0);
+
+    assert_exit(run = client("diagnose t10.mtx --json"), 0);
+    assert_string_equal(text_of(run, "method"), "direct");
+    assert_contains(text_of(client("info t10.mtx --json"), "strategy"), "positive diagonal; direct");
+    assert_exit(run = client("--socket nowhere info t10.mtx --json"), 0);
+    assert_string_equal(text_of(run, "diagonal"), "positive");
+}
+
 static void a_solve_reports(void **state)
 {
     const struct run *run = client("--json solve t10.mtx --method cg --precond jacobi -o x.mtx.gz");
@@ -447,6 +465,7 @@ int main(void)
         cmocka_unit_test(selftest_exits_with_0_only_if_every_row_passes),
         cmocka_unit_test(the_help_offers_only_types_that_are_accepted),
         cmocka_unit_test(a_solve_reports),
+        cmocka_unit_test(a_named_solver_is_updated_and_a_matrix_diagnosed),
         cmocka_unit_test(exit_1_keeps_the_last_x),
         cmocka_unit_test(each_failed_right_hand_side_is_shown),
         cmocka_unit_test(results_without_a_file_are_printed),

@@ -253,6 +253,30 @@ static void solves_are_reported_and_can_start_from_a_guess(void **state)
     }
 }
 
+static void a_solver_takes_new_values_at_each_step(void **state)
+{
+    gpula *g = *state;
+
+    for (int32_t n = SMALL; n <= LARGE; n += LARGE - SMALL) {
+        gpula_array a = tridiagonal(n, 4), answer = ramp(n, 1), b = ramp(n, 0), x = ramp(n, 0);
+        gpula_array solver = gpula_resident();
+
+        assert_ok(g, gpula_solver(g, &a, &solver, &on_device, NULL));
+        for (int diagonal = 5; diagonal <= 6; diagonal++) {
+            gpula_array values;
+
+            a = tridiagonal(n, diagonal);
+            values = gpula_vector(GPULA_F64, a.entries, a.values);
+            assert_ok(g, gpula_matmul(g, &a, &answer, &b, &on_device, NULL));
+            assert_ok(g, gpula_update(g, &solver, &values, NULL));
+            assert_ok(g, gpula_solve_from(g, &solver, &b, &x, NULL, NULL));
+            for (int32_t i = 0; i < n; i++)
+                assert_at_most(fabs(((double *)x.values)[i] - (i + 1)), 1e-8 * n);
+        }
+        assert_ok(g, gpula_rm(g, &solver));
+    }
+}
+
 static void gemm_reads_c_only_for_a_beta(void **state)
 {
     gpula *g = *state;
@@ -306,6 +330,7 @@ int run_array_tests(void)
         connected_test(every_type_survives_a_long_round_trip),
         connected_test(every_sparse_form_comes_back_as_csr),
         connected_test(solves_are_reported_and_can_start_from_a_guess),
+        connected_test(a_solver_takes_new_values_at_each_step),
         connected_test(gemm_reads_c_only_for_a_beta),
         connected_test(names_are_shared_and_described),
         connected_test(a_replaced_array_takes_the_new_type_and_format),

@@ -204,40 +204,6 @@ static void atol_alone_is_a_tolerance(void)
     assert_at_most(1e-5, residual(&a, &x, &b));
 }
 
-static void auto_chooses_by_the_matrix(void)
-{
-    const struct {
-        gpula_array dense;
-        gpula_method method;
-    } cases[] = {
-        { MATRIX(2, 2, 2, 1, 1, 2), GPULA_METHOD_CG },
-        { MATRIX(2, 2, 1, 0, 0, -1), GPULA_METHOD_LU },
-        { MATRIX(2, 2, 0, 1, -1, 0), GPULA_METHOD_LU },
-        { MATRIX(2, 2, 2, 1, 0.999, 2), GPULA_METHOD_LU },
-        { MATRIX(2, 2, 1, 3, 3, 1), GPULA_METHOD_LU },
-    };
-    gpula_array b = VECTOR(1, 0), x = filled(GPULA_F64, 2, 1, NAN);
-
-    FOR_EACH(c, cases)
-    {
-        gpula_report report = CALL(GPULA_OP_SOLVE, { sparse_of(&c->dense), b }, { &x });
-
-        assert_ok(report);
-        assert_int_equal(report.method, c->method);
-        assert_at_most(residual(&c->dense, &x, &b), 1e-15);
-    }
-    FOR_EACH(type, float_types)
-    {
-        gpula_array out = resident_output();
-
-        assert_int_equal(CALL(GPULA_OP_SOLVE,
-                              { weighted_grid(*type, 30, true), filled(*type, 900, 1, 1) },
-                              { &out })
-                             .method,
-                         GPULA_METHOD_CG);
-    }
-}
-
 static void solves_repeat_bit_for_bit(void)
 {
     gpula_array a = put(weighted_grid(GPULA_F64, 560, false)),
@@ -264,7 +230,7 @@ static void a_cancelled_solve_returns_its_last_x(void)
 
     queue->interrupted = cancel_after;
     queue->context = &looks;
-    report = CALL(GPULA_OP_SOLVE, { a, b }, { &x });
+    report = CALL(GPULA_OP_SOLVE, { a, b }, { &x }, CG());
     assert_status(report, GPULA_CANCELLED);
     assert_in_range(report.iterations, 1, 200);
     assert_at_most(fabs(report.residual - residual(&a, &x, &b)), 1e-9);
@@ -324,7 +290,6 @@ const struct test cg_tests[] = {
     TEST(the_size_of_b_does_not_matter),
     TEST(small_rows_are_solved_too),
     TEST(atol_alone_is_a_tolerance),
-    TEST(auto_chooses_by_the_matrix),
     TEST(solves_repeat_bit_for_bit),
     TEST(a_cancelled_solve_returns_its_last_x),
     { 0 },

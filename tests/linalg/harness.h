@@ -22,6 +22,7 @@ struct test {
 extern const struct test array_tests[], sparse_tests[], matmul_tests[], direct_tests[], cg_tests[];
 extern const struct test amg_tests[];
 extern const struct test krylov_tests[];
+extern const struct test sparse_lu_tests[], auto_tests[], update_tests[];
 extern const struct test elementwise_tests[], reduction_tests[];
 extern const struct test narrow_tests[];
 extern const struct test decomposition_tests[], inverse_tests[];
