@@ -42,7 +42,8 @@ bool la_csr_multiply(struct la_queue *q, const struct la_csr *a, const struct la
 
 struct la_csr la_csr_adjoint(struct la_queue *q, const struct la_csr *a, struct la_memory *memory)
 {
-    struct csr_transposition t = { *a, .adjoint = la_csr_begin(q, a->type, a->cols, a->rows, memory) };
+    struct csr_transposition t = { *a,
+                                   .adjoint = la_csr_begin(q, a->type, a->cols, a->rows, memory) };
     struct la_memory sorting = { 0 };
     const double *total;
 
@@ -59,4 +60,48 @@ struct la_csr la_csr_adjoint(struct la_queue *q, const struct la_csr *a, struct 
     t.adjoint.longest_row = total ? (int32_t)total[0] : 0;
     la_release(q, &sorting);
     return t.adjoint;
+}
+
+bool la_csr_is_scattered(struct la_queue *q, const struct la_csr *a)
+{
+    enum { ROWS_IN_CACHE = 1 << 15 };
+    const double *jumps;
+
+    if (a->rows <= ROWS_IN_CACHE)
+        return false;
+    renumber_count_jumps(la_each(q, LA_UNTYPED, a->rows), a);
+    jumps = la_totals(q);
+    return jumps && 2 * jumps[0] > a->rows;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): steps write it */
+struct la_csr la_csr_renumbered(struct la_queue *q, const struct la_csr *a, int32_t *old_numbers,
+                                struct la_memory *memory)
+{
+    enum { ROUNDS = 20 }; /* enough for the seeds to cover a mesh in two dimensions */
+    struct renumbering r = { *a, la_csr_begin(q, a->type, a->rows, a->cols, memory),
+                             .old_numbers = old_numbers };
+    struct la_range rows = la_each(q, LA_UNTYPED, a->rows);
+    struct la_memory sorting = { 0 };
+
+    r.labels = la_alloc(q, &sorting, (size_t)a->rows * sizeof *r.labels);
+    r.next_labels = la_alloc(q, &sorting, (size_t)a->rows * sizeof *r.next_labels);
+    r.keys = la_alloc(q, &sorting, (size_t)a->rows * sizeof *r.keys);
+    r.new_numbers = la_alloc(q, &sorting, (size_t)a->rows * sizeof *r.new_numbers);
+    for (r.round = 0; r.round <= ROUNDS; r.round++) {
+        uint32_t *spread = r.next_labels;
+
+        renumber_spread(rows, &r);
+        r.next_labels = r.labels;
+        r.labels = spread;
+    }
+    renumber_make_keys(rows, &r);
+    if (!la_status(q))
+        q->backend->sort(q, r.keys, old_numbers, a->rows,
+                         bits_for(a->rows / SEED_SPACING) + SEED_ROUND_BITS);
+    renumber_rows(rows, &r);
+    la_csr_reserve(q, &r.renumbered, INFINITY, memory);
+    renumber_entries(la_each(q, a->type, a->rows), &r);
+    la_release(q, &sorting);
+    return r.renumbered;
 }

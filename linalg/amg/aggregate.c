@@ -1,7 +1,8 @@
 /* Which nodes go together. The method is described in steps/amg_aggregate.h. */
 #include "linalg/amg/levels.h"
 
-#define STRONG_SHARE 0.25
+/* Above the quarter that the corners of a stretched bilinear element have. */
+#define STRONG_SHARE 0.3
 
 /* The sum of the entries' sizes in each block. */
 static struct la_csr node_graph(struct la_queue *q, const struct amg_stage *fine)

@@ -99,7 +99,8 @@ static struct iterate correct(const struct cycle *c, const struct amg_level *lev
     void *out = spare(c, level, x);
     struct iterate coarse;
 
-    update(c, &level->a, x.vector, (struct amg_update){ b_of(c, level), NULL, out, 1, 0, -x.factor });
+    update(c, &level->a, x.vector,
+           (struct amg_update){ b_of(c, level), NULL, out, 1, 0, -x.factor });
     update(c, &level->r, out, (struct amg_update){ .out = b_of(c, level + 1), .gamma = 1 });
     coarse = descend(c, level + 1);
     return update(c, &level->p, coarse.vector,
@@ -131,10 +132,10 @@ void amg_apply(const struct la_precond *m, struct la_range rows, void *workspace
 {
     const struct amg *amg = m->state;
     struct cycle c = { amg, rows, workspace,
-                       .border = { amg->scales, 1 / amg->unit, !type_is_single(rows.type),
-                                   .update.out = z } };
+                       .border = { amg->scales, amg->old_numbers, 1 / amg->unit,
+                                   !type_is_single(rows.type), .update.out = z } };
     struct amg_update in = { r, .out = b_of(&c, amg->levels) };
 
-    amg_enter(rows, &(struct amg_border){ amg->scales, amg->unit, .update = in });
+    amg_enter(rows, &(struct amg_border){ amg->scales, amg->old_numbers, amg->unit, .update = in });
     descend(&c, amg->levels);
 }

@@ -7,6 +7,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* The entries of all other matrices, for each of the first level's. */
+#define ROOM 4.5
+
 struct building {
     struct la_queue *q;
     struct amg *amg;
@@ -59,7 +62,7 @@ static void survey(const struct building *b, struct amg_stage *stage)
                              (size_t)stage->a.rows * type_size(stage->a.type));
     amg_survey_rows(la_each(q, stage->a.type, stage->a.rows),
                     &(struct amg_survey){ stage->a, !stage->depth, stage->masses, stage->rounding,
-                                          stage->scales });
+                                          stage->scales, b->amg->old_numbers });
     total = la_totals(q);
     if (!total)
         return;
@@ -87,8 +90,9 @@ static void invert(const struct building *b, const struct amg_stage *stage)
     for (int32_t step = -1; step < n; step++) {
         struct la_view eliminated = to;
 
-        amg_eliminate(q, eliminated, &(struct amg_elimination){ from, step, stage->scales,
-                                                                stage->masses, stage->rounding });
+        amg_eliminate(
+            q, eliminated,
+            &(struct amg_elimination){ from, step, stage->scales, stage->masses, stage->rounding });
         to = from;
         from = eliminated;
     }
@@ -107,7 +111,8 @@ static bool add_level(const struct building *b, struct amg_stage *fine, struct a
     struct amg_level *level = &b->amg->levels[b->amg->depth++];
     struct la_csr p, r;
 
-    level->a = keep(b, (struct amg_scaling){ fine->a, AMG_OPERATOR, fine->scales, .col_scales = fine->scales });
+    level->a = keep(
+        b, (struct amg_scaling){ fine->a, AMG_OPERATOR, fine->scales, .col_scales = fine->scales });
     if (fine->a.rows <= AMG_DENSE_ROWS) {
         invert(b, fine);
         return false;
@@ -116,19 +121,24 @@ static bool add_level(const struct building *b, struct amg_stage *fine, struct a
     if (b->amg->depth == AMG_MAX_LEVELS || !amg_coarsen(q, fine, &p, &r, coarse))
         return false;
     survey(b, coarse);
-    level->p = keep(b, (struct amg_scaling){ p, AMG_PROLONGATOR, fine->scales, .col_scales = coarse->scales });
-    level->r = keep(b, (struct amg_scaling){ r, AMG_RESTRICTOR, coarse->scales, .col_scales = fine->scales });
+    level->p = keep(
+        b, (struct amg_scaling){ p, AMG_PROLONGATOR, fine->scales, .col_scales = coarse->scales });
+    level->r = keep(
+        b, (struct amg_scaling){ r, AMG_RESTRICTOR, coarse->scales, .col_scales = fine->scales });
     return true;
 }
 
-static struct amg_stage first_stage(struct la_queue *q, struct la_array *a,
+static struct amg_stage first_stage(const struct building *b, struct la_array *a,
                                     struct la_precond_hints hints)
 {
+    struct la_queue *q = b->q;
     const struct la_csr *given = &a->sparse.csr;
     gpula_type wide = type_wide(given->type);
     struct amg_stage stage = { *given, .hermitian = la_sparse_is_hermitian(q, a),
                                .block = (int32_t)MAX(hints.block_size, 1),
-                               .rounding = type_epsilon(given->type) + 16 * DBL_EPSILON };
+                               .rounding = type_epsilon(given->type) + 16 * DBL_EPSILON,
+                               .room =
+                                   ROOM * given->entries + 4 * AMG_DENSE_ROWS * AMG_DENSE_ROWS };
 
     stage.a.type = wide;
     stage.a.values =
@@ -138,6 +148,10 @@ static struct amg_stage first_stage(struct la_queue *q, struct la_array *a,
                       ? la_packed(q, hints.modes, wide, GPULA_COL_MAJOR)
                       : view_packed(NULL, wide, GPULA_COL_MAJOR, given->rows, stage.block, 1);
     stage.masses = la_alloc(q, &stage.memory, (size_t)given->rows * sizeof *stage.masses);
+    if (stage.block == 1 && !stage.modes.values && la_csr_is_scattered(q, given)) {
+        b->amg->old_numbers = la_alloc(q, b->memory, (size_t)given->rows * sizeof(int32_t));
+        stage.a = la_csr_renumbered(q, &stage.a, b->amg->old_numbers, &stage.memory);
+    }
     return stage;
 }
 
@@ -189,7 +203,7 @@ void la_amg_init(struct la_queue *q, struct la_precond *m, struct la_precond_hin
     }
     m->free_state = free_amg;
     m->apply = amg_apply;
-    fine = first_stage(q, m->matrix, hints);
+    fine = first_stage(&b, m->matrix, hints);
     survey(&b, &fine);
     for (bool more = true; more && !la_status(q);) {
         struct amg_stage coarse = { .depth = fine.depth + 1,

@@ -24,6 +24,7 @@ struct amg {
     struct amg_level levels[AMG_MAX_LEVELS];
     struct la_csr inverse; /* of the last level; without rows if smoothing has to do */
     void *scales;          /* of the first level */
+    int32_t *old_numbers;  /* of its unknowns, if they are renumbered */
     double unit;           /* brings a scaled residual well into the range of single precision */
 };
 
@@ -38,10 +39,12 @@ struct amg_stage {
     double *masses;
     double rounding; /* of the caller's entries, relative to a mass */
     double radius;   /* of inv(D) A */
+    double room;     /* for the entries of all matrices further down */
     struct la_memory memory;
 };
 
-/* Each function that returns matrices or arrays leaves them in scratch, unless it takes `memory`. */
+/* Each function that returns matrices or arrays leaves them in scratch, unless it takes `memory`.
+ */
 
 /* ---- aggregate.c ---- */
 

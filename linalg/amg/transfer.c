@@ -1,9 +1,10 @@
 /* From a level to the next: the prolongator P, the restrictor R, and the matrix R A P. */
 #include "linalg/amg/levels.h"
 
-/* A coarse level may have this share of the unknowns at most, and of the entries if P is smoothed. */
+/* The most that a coarse level may have, for each of the level above it. */
 #define MOST_ROWS 0.7
 #define MOST_ENTRIES 1.5
+#define MOST_ENTRIES_OF_AP 2.5 /* and for each mode of a node's unknown */
 
 struct la_csr amg_tentative(struct la_queue *q, struct amg_tentative t, int32_t rows,
                             int32_t aggregates)
@@ -58,12 +59,17 @@ static bool smooth(struct la_queue *q, const struct amg_stage *fine, struct la_c
     return true;
 }
 
+/* Returns false if the result would be too full. */
 static bool project(struct la_queue *q, const struct amg_stage *fine, const struct la_csr *r,
-                    const struct la_csr *p, double most, struct amg_stage *coarse)
+                    const struct la_csr *p, double room, struct amg_stage *coarse)
 {
+    double entries = fine->a.entries + (double)AMG_DENSE_ROWS * AMG_DENSE_ROWS;
+    double widening = fmax(1, (double)fine->modes.cols / fine->block);
+    double most = fmin(MOST_ENTRIES * entries, room - p->entries - r->entries);
     struct la_memory mark = q->scratch;
     struct la_csr ap;
-    bool fits = la_csr_multiply(q, &fine->a, p, 8 * most, &q->scratch, &ap) &&
+    bool fits = la_csr_multiply(q, &fine->a, p, MOST_ENTRIES_OF_AP * widening * entries,
+                                &q->scratch, &ap) &&
                 la_csr_multiply(q, r, &ap, most, &coarse->memory, &coarse->a);
 
     la_scratch_rewind(q, mark);
@@ -73,7 +79,6 @@ static bool project(struct la_queue *q, const struct amg_stage *fine, const stru
 bool amg_coarsen(struct la_queue *q, const struct amg_stage *fine, struct la_csr *p,
                  struct la_csr *r, struct amg_stage *coarse)
 {
-    double most = MOST_ENTRIES * fine->a.entries + AMG_DENSE_ROWS * AMG_DENSE_ROWS;
     int32_t count;
     const int32_t *aggregates = amg_aggregate(q, fine, &count);
     struct la_csr t;
@@ -84,15 +89,16 @@ bool amg_coarsen(struct la_queue *q, const struct amg_stage *fine, struct la_csr
     *p = t = unsmoothed(q, fine, aggregates, count, coarse);
     if (smooth(q, fine, p)) {
         *r = la_csr_adjoint(q, fine->hermitian ? p : &t, &q->scratch);
-        made = project(q, fine, r, p, most, coarse);
+        made = project(q, fine, r, p, 0.7 * fine->room, coarse);
     }
     if (!made) { /* as around the hubs of a graph */
         *p = t;
         *r = la_csr_adjoint(q, p, &q->scratch);
-        made = project(q, fine, r, p, most, coarse);
+        made = project(q, fine, r, p, fine->room, coarse);
     }
     if (!made)
         return false;
+    coarse->room = fine->room - p->entries - r->entries - coarse->a.entries;
     coarse->masses = la_alloc(q, &coarse->memory, (size_t)r->rows * sizeof *coarse->masses);
     amg_weigh_coarse(la_each(q, r->type, r->rows),
                      &(struct amg_weighing){ *r, fine->masses, coarse->masses });

@@ -12,7 +12,8 @@ struct amg_update {
 
 /* Between the caller's vector and the finest level's. */
 struct amg_border {
-    const void *scales; /* in double precision */
+    const void *scales;         /* in double precision */
+    const int32_t *old_numbers; /* NULL unless the level is renumbered */
     double unit;
     bool wide; /* the caller's vector is */
     struct amg_update update;
@@ -25,13 +26,18 @@ struct amg_lanczos {
     int32_t step;
 };
 
-#define AMG_CYCLE_STEPS(X)                                    \
-    X(VECTOR, amg_enter, amg_border, 0, 0, no_end)            \
-    X(PRODUCT, amg_update, amg_update, 0, 0, no_end)          \
-    X(WIDE_PRODUCT, amg_invert, amg_update, 0, 0, no_end)     \
-    X(PRODUCT, amg_leave, amg_border, 0, 0, no_end)           \
-    X(VECTOR, amg_lanczos_next, amg_lanczos, 1, 0, no_end)    \
+#define AMG_CYCLE_STEPS(X)                                 \
+    X(VECTOR, amg_enter, amg_border, 0, 0, no_end)         \
+    X(PRODUCT, amg_update, amg_update, 0, 0, no_end)       \
+    X(WIDE_PRODUCT, amg_invert, amg_update, 0, 0, no_end)  \
+    X(PRODUCT, amg_leave, amg_border, 0, 0, no_end)        \
+    X(VECTOR, amg_lanczos_next, amg_lanczos, 1, 0, no_end) \
     X(PRODUCT, amg_lanczos_product, amg_lanczos, 1, 0, no_end)
+
+LA_INLINE int64_t amg_old_number(const int32_t *old_numbers, int64_t i)
+{
+    return old_numbers ? old_numbers[i] : i;
+}
 
 #endif
 #ifdef T
@@ -41,7 +47,8 @@ LA_INLINE void FN(amg_enter)(const struct amg_border *v, const struct la_scalars
 {
     W scale = v->unit * ((const W *)v->scales)[i];
 
-    ((SINGLE *)v->update.out)[i] = (SINGLE)(scale * (W)VEC(v->update.b)[i]);
+    ((SINGLE *)v->update.out)[i] =
+        (SINGLE)(scale * (W)VEC(v->update.b)[amg_old_number(v->old_numbers, i)]);
 }
 
 LA_INLINE T FN(amg_updated)(const struct amg_update *v, int64_t i, T product)
@@ -66,13 +73,14 @@ LA_INLINE void FN(amg_invert)(const struct amg_update *v, const struct la_scalar
 LA_INLINE void FN(amg_leave)(const struct amg_border *v, const struct la_scalars *s, int64_t i,
                              T product, double *acc)
 {
+    int64_t at = amg_old_number(v->old_numbers, i);
     double scale = v->unit * FN(abs)(((const W *)v->scales)[i]);
     W z = scale * (W)FN(amg_updated)(&v->update, i, product);
 
     if (v->wide)
-        ((W *)v->update.out)[i] = z;
+        ((W *)v->update.out)[at] = z;
     else
-        VEC(v->update.out)[i] = (T)z;
+        VEC(v->update.out)[at] = (T)z;
 }
 
 /* v = noise at first; later, v -= its part along the vector before it. */

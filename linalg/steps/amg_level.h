@@ -13,6 +13,7 @@ struct amg_survey {
     double *masses;
     double rounding;
     void *scales;
+    const int32_t *old_numbers;
 };
 enum { LEVEL_RADIUS_BOUND, LEVEL_LARGEST_SCALE, LEVEL_FIRST_HOLLOW };
 
@@ -42,10 +43,10 @@ struct amg_splitting {
     struct la_csr to;
 };
 
-#define AMG_LEVEL_STEPS(X)                                 \
-    X(VECTOR, amg_survey_rows, amg_survey, 0, 3, no_end)   \
+#define AMG_LEVEL_STEPS(X)                               \
+    X(VECTOR, amg_survey_rows, amg_survey, 0, 3, no_end) \
     X(VECTOR, amg_scale_rows, amg_scaling, 0, 0, no_end) \
-    X(MAP, amg_eliminate, amg_elimination, 0, 0, no_end)   \
+    X(MAP, amg_eliminate, amg_elimination, 0, 0, no_end) \
     X(VECTOR, amg_split_inverse, amg_splitting, 0, 0, no_end)
 
 #endif
@@ -65,7 +66,7 @@ LA_INLINE void FN(amg_survey_rows)(const struct amg_survey *v, const struct la_s
     if (v->finest)
         v->masses[i] = size;
     if (size == 0 && norm > 0)
-        keep_first(&acc[LEVEL_FIRST_HOLLOW], i);
+        keep_first(&acc[LEVEL_FIRST_HOLLOW], v->finest ? amg_old_number(v->old_numbers, i) : i);
     if (size <= v->rounding * v->masses[i]) {
         size = v->masses[i] > 0 ? v->masses[i] : 1;
         diagonal = (T)(R)size;
@@ -76,7 +77,7 @@ LA_INLINE void FN(amg_survey_rows)(const struct amg_survey *v, const struct la_s
 }
 
 LA_INLINE void FN(amg_scale_rows)(const struct amg_scaling *v, const struct la_scalars *s,
-                                   int64_t i, double *acc)
+                                  int64_t i, double *acc)
 {
     T row = VEC(v->row_scales)[i];
 
