@@ -46,19 +46,21 @@ static double largest_eigenvalue(struct la_queue *q, const struct la_csr *a, dou
     return high;
 }
 
+/* The polynomial is small from the radius down to the part that the coarse level takes care of. It
+ * is large just off the real axis, so a matrix that is not Hermitian gets plain damping. */
 void amg_fit_smoother(struct la_queue *q, struct amg_stage *stage, struct amg_level *level)
 {
-    double top, bottom;
+    const double margin = 1.05, damping = 1.6;
+    double top = fmin(fmax(stage->radius, 1), FLT_MAX), bottom;
 
-    stage->radius = fmin(fmax(stage->radius, 1), FLT_MAX);
     if (stage->hermitian)
-        stage->radius = fmin(stage->radius, 1.05 * largest_eigenvalue(q, &level->a, stage->radius));
+        top = fmin(top, margin * largest_eigenvalue(q, &level->a, top));
+    stage->radius = top;
     level->degree = 2;
-    top = stage->radius;
     bottom = top / (4 * level->degree);
     for (int k = 0; k < level->degree; k++) {
-        double node = cos(M_PI * (k + 0.5) / level->degree);
+        double root = (top + bottom + (top - bottom) * cos(M_PI * (k + 0.5) / level->degree)) / 2;
 
-        level->weights[k] = (float)(2 / (top + bottom + node * (top - bottom)));
+        level->weights[k] = (float)(stage->hermitian ? 1 / root : damping / top);
     }
 }

@@ -1,4 +1,4 @@
-/* From a level to the next: the prolongator P, the restrictor R, and the matrix R A P. */
+/* From a level to the next: the prolongator P, the restrictor R = P^H, and the matrix R A P. */
 #include "linalg/amg/levels.h"
 
 /* The most that a coarse level may have, for each of the level above it. */
@@ -36,15 +36,29 @@ static struct la_csr unsmoothed(struct la_queue *q, const struct amg_stage *fine
     return la_csr_adjoint(q, &adjoint, &q->scratch);
 }
 
+/* The matrix that P is smoothed with. Balancing keeps row sums, so the mode must be all ones. */
+static struct la_csr diffusive_part(struct la_queue *q, const struct amg_stage *fine)
+{
+    struct la_csr part = fine->a;
+
+    if (fine->hermitian || fine->modes.cols > 1 || fine->modes.values)
+        return part;
+    part.values = la_scratch(q, part.entries, type_size(part.type));
+    amg_balance_rows(la_each(q, part.type, part.rows),
+                     &(struct amg_balancing){ fine->a, part.values });
+    return part;
+}
+
 /* One Jacobi step on each column. Returns false if that would make some row too long. */
 static bool smooth(struct la_queue *q, const struct amg_stage *fine, struct la_csr *p)
 {
     enum { MOST_PARENTS = 64 };
     struct la_range rows = la_each(q, p->type, p->rows);
+    struct la_csr a = diffusive_part(q, fine);
     struct amg_smoothing s = { *p, .scales = fine->scales, .weight = 4 / (3 * fine->radius),
                                .most_kept = fine->depth ? 6 : 4, .least_share = 0.05 };
 
-    if (!la_csr_multiply(q, &fine->a, p, INFINITY, &q->scratch, &s.ap))
+    if (!la_csr_multiply(q, &a, p, INFINITY, &q->scratch, &s.ap))
         return false;
     amg_smooth_rows(rows, &s);
     if (fine->modes.cols > 1) {
@@ -88,7 +102,7 @@ bool amg_coarsen(struct la_queue *q, const struct amg_stage *fine, struct la_csr
         return false;
     *p = t = unsmoothed(q, fine, aggregates, count, coarse);
     if (smooth(q, fine, p)) {
-        *r = la_csr_adjoint(q, fine->hermitian ? p : &t, &q->scratch);
+        *r = la_csr_adjoint(q, p, &q->scratch);
         made = project(q, fine, r, p, 0.7 * fine->room, coarse);
     }
     if (!made) { /* as around the hubs of a graph */

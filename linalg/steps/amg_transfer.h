@@ -17,6 +17,11 @@ struct amg_orthogonalising {
     struct la_view coarse_modes;
 };
 
+struct amg_balancing {
+    struct la_csr a;
+    void *values;
+};
+
 struct amg_smoothing {
     struct la_csr p, ap; /* ap becomes the smoothed p */
     const void *scales;
@@ -32,12 +37,13 @@ struct amg_weighing {
     double *coarse_masses;
 };
 
-#define AMG_TRANSFER_STEPS(X)                                      \
-    X(VECTOR, amg_tentative_fill, amg_tentative, 0, 0, no_end)     \
+#define AMG_TRANSFER_STEPS(X)                                       \
+    X(VECTOR, amg_tentative_fill, amg_tentative, 0, 0, no_end)      \
     X(VECTOR, amg_orthogonalise, amg_orthogonalising, 0, 0, no_end) \
-    X(VECTOR, amg_smooth_rows, amg_smoothing, 0, 0, no_end)        \
-    X(VECTOR, amg_prune_rows, amg_smoothing, 0, 0, no_end)         \
-    X(VECTOR, amg_pack_rows, amg_smoothing, 0, 0, no_end)          \
+    X(VECTOR, amg_balance_rows, amg_balancing, 0, 0, no_end)        \
+    X(VECTOR, amg_smooth_rows, amg_smoothing, 0, 0, no_end)         \
+    X(VECTOR, amg_prune_rows, amg_smoothing, 0, 0, no_end)          \
+    X(VECTOR, amg_pack_rows, amg_smoothing, 0, 0, no_end)           \
     X(VECTOR, amg_weigh_coarse, amg_weighing, 0, 0, no_end)
 #define AMG_TRANSFER_UNTYPED_STEPS(X) X(VECTOR, amg_tentative_count, amg_tentative, 0, 0, no_end)
 
@@ -64,7 +70,8 @@ LA_INLINE void FN(amg_tentative_fill)(const struct amg_tentative *v, const struc
 
     for (int32_t j = 0; j < count; j++) {
         v->t.columns[begin + j] = amg_aggregate_of(v, i) * count + j;
-        VEC(v->t.values)[begin + j] =
+        VEC(v->t.values)
+        [begin + j] =
             v->modes.values ? FN(at)(&v->modes, i, j, 0) : (T)(R)((int32_t)i % count == j);
     }
 }
@@ -107,6 +114,41 @@ LA_INLINE void FN(amg_orthogonalise)(const struct amg_orthogonalising *v,
     }
 }
 
+/* The size of entry (i, j), or infinity if the row is too long to search. */
+LA_INLINE double FN(amg_entry_size)(const struct la_csr *a, int32_t i, int64_t j)
+{
+    enum { MOST_SEARCHED = 256 };
+    int32_t begin = a->offsets[i], end = a->offsets[i + 1];
+
+    if (end - begin > MOST_SEARCHED)
+        return INFINITY;
+    for (int32_t e = begin; e < end; e++)
+        if (a->columns[e] == j)
+            return FN(abs)(VEC(a->values)[e]);
+    return 0;
+}
+
+/* Cuts each entry down to twice its mirror image, and gives the rest to the diagonal. That leaves
+ * diffusion and drops convection, which would smooth P into an unstable coarse matrix. */
+LA_INLINE void FN(amg_balance_rows)(const struct amg_balancing *v, const struct la_scalars *s,
+                                    int64_t i, double *acc)
+{
+    T cut = (T)0;
+    int32_t diagonal = -1;
+
+    for (int32_t e = v->a.offsets[i], end = v->a.offsets[i + 1]; e < end; e++) {
+        T value = VEC(v->a.values)[e];
+        double size = FN(abs)(value), most = 2 * FN(amg_entry_size)(&v->a, v->a.columns[e], i);
+        T kept = size > most ? (R)(most / size) * value : value;
+
+        VEC(v->values)[e] = kept;
+        cut = cut + (value - kept);
+        diagonal = v->a.columns[e] == i ? e : diagonal;
+    }
+    if (diagonal >= 0)
+        VEC(v->values)[diagonal] = VEC(v->values)[diagonal] + cut;
+}
+
 /* ap = p - weight inv(D) A p */
 LA_INLINE void FN(amg_smooth_rows)(const struct amg_smoothing *v, const struct la_scalars *s,
                                    int64_t i, double *acc)
@@ -139,7 +181,8 @@ LA_INLINE void FN(amg_prune_rows)(const struct amg_smoothing *v, const struct la
         T value = values[kept];
 
         for (int32_t k = kept + 1; k < n; k++)
-            best = FN(inner)(values[k], values[k]) > FN(inner)(values[best], values[best]) ? k : best;
+            best =
+                FN(inner)(values[k], values[k]) > FN(inner)(values[best], values[best]) ? k : best;
         if (!(FN(abs)(values[best]) > v->least_share * size))
             break;
         size += FN(abs)(values[best]);

@@ -40,7 +40,8 @@ static gpula_array diffusion(gpula_type type, struct grid g, int64_t side)
 /* Solves for a random x, and checks the answer against the oracle. */
 static double steps_to_solve(gpula_array a, gpula_array modes, gpula_options options)
 {
-    gpula_array wanted = random_dense(a.type, GPULA_COL_MAJOR, a.rows, 1), ax = product(&a, &wanted);
+    gpula_array wanted = random_dense(a.type, GPULA_COL_MAJOR, a.rows, 1),
+                ax = product(&a, &wanted);
     gpula_array b = filled(a.type, a.rows, 1, 0), x = filled(a.type, a.rows, 1, NAN);
     gpula_report report;
 
@@ -84,6 +85,52 @@ static void amg_steps_hardly_grow_with_size(void)
         assert_at_most(more, c->most);
         assert_at_most(more, few + 6);
     }
+}
+
+static void amg_takes_convection(void)
+{
+    static const struct {
+        struct grid grid;
+        int64_t side;
+        double most; /* of BiCGStab's steps, each of which is two of GMRES's */
+    } cases[] = {
+        { { 3, .wind = 0.5 }, 10, 10 },   { { 3, .wind = 0.5 }, 24, 10 },
+        { { 2, .wind = 0.1 }, 100, 12 },  { { 2, .wind = 3 }, 100, 16 },
+        { { 2, .wind = 1000 }, 100, 20 },
+    };
+
+    FOR_EACH(type, float_types)
+    FOR_EACH(c, cases)
+    {
+        gpula_array a = diffusion(*type, c->grid, c->side), none = { 0 };
+
+        assert_at_most(steps_to_solve(a, none, AMG(.method = GPULA_METHOD_BICGSTAB)), c->most);
+        assert_at_most(steps_to_solve(a, none, AMG(.method = GPULA_METHOD_GMRES)), 2 * c->most);
+    }
+}
+
+/* In any order of the unknowns, and with either sign. */
+static void amg_takes_a_shuffled_negative_matrix(void)
+{
+    gpula_array a = diffusion(GPULA_F64, (struct grid){ 2 }, 190), none = { 0 };
+    gpula_array b = filled(GPULA_F64, a.rows, 1, 1), x = resident_output();
+    int32_t *rows = a.row_index, *cols = a.col_index;
+    int32_t *numbers = test_alloc((size_t)a.rows, sizeof *numbers);
+
+    for (int32_t i = 0; i < a.rows; i++) {
+        int64_t other = random_below(i + 1);
+
+        numbers[i] = numbers[other];
+        numbers[other] = i;
+    }
+    for (int64_t e = 0; e < a.entries; e++) {
+        rows[e] = numbers[rows[e]];
+        cols[e] = numbers[cols[e]];
+        ((double *)a.values)[e] *= -1;
+    }
+    assert_at_most(steps_to_solve(a, none, AMG(.method = GPULA_METHOD_GMRES)), 16);
+    append(&a, 12345, 12345, 4);
+    assert_refused(CALL(GPULA_OP_SOLVE, { a, b }, { &x }, AMG_CG()), GPULA_EINVAL, "row 12345");
 }
 
 /* A cantilever of springs along the edges and diagonals of a square mesh. */
@@ -170,7 +217,8 @@ static gpula_array graph_with_hubs(gpula_type type, int64_t n)
 
 static void amg_copes_with_hubs(void)
 {
-    gpula_array real = graph_with_hubs(GPULA_F64, 30000), paired = graph_with_hubs(GPULA_C128, 8000);
+    gpula_array real = graph_with_hubs(GPULA_F64, 30000),
+                paired = graph_with_hubs(GPULA_C128, 8000);
 
     assert_at_most(steps_of_cg(real), 25);
     assert_at_most(steps_to_solve(paired, (gpula_array){ 0 }, AMG_CG(.block_size = 2)), 25);
@@ -249,14 +297,16 @@ static void amg_says_what_it_cannot_take(void)
                    "from 1 to 32");
     assert_refused(CALL(GPULA_OP_SOLVE, { a, b, none, VECTOR(1, 1) }, { &x }, AMG_CG()),
                    GPULA_EINVAL, "but is 2 x 1");
-    assert_refused(CALL(GPULA_OP_SOLVE, { a, b, none, bad_mode }, { &x }, AMG_CG()),
-                   GPULA_EINVAL, "modes");
+    assert_refused(CALL(GPULA_OP_SOLVE, { a, b, none, bad_mode }, { &x }, AMG_CG()), GPULA_EINVAL,
+                   "modes");
     assert_status(CALL(GPULA_OP_SOLVE, { band(1000, -2, 1), b }, { &x }, AMG_CG()),
                   GPULA_NOT_POSITIVE_DEFINITE);
 }
 
 const struct test amg_tests[] = {
     TEST(amg_steps_hardly_grow_with_size),
+    TEST(amg_takes_convection),
+    TEST(amg_takes_a_shuffled_negative_matrix),
     TEST(amg_takes_rigid_motions_for_elasticity),
     TEST(amg_follows_a_mode_through_any_scaling),
     TEST(amg_copes_with_hubs),
