@@ -94,6 +94,19 @@ static gpula_array *place(struct call *call, struct placed *a, const json_t *des
     return &a->used;
 }
 
+/* The solver takes over the matrix, and the modes if there are any. */
+static void make_solver(struct call *call)
+{
+    size_t modes = parameter_index(signatures[GPULA_OP_SOLVE].in, GPULA_MAX_INPUTS, "modes");
+    gpula_array *a = &call->in[0].used;
+
+    must(call, gpula_call(call->g, &(gpula_request){ GPULA_OP_SOLVER,
+                                                     { a, call->request.in[modes] },
+                                                     { a },
+                                                     .options = &call->options }));
+    call->request.in[modes] = NULL;
+}
+
 static void call_prepare(struct call *call, const json_t *job)
 {
     gpula_op op = job_choice(job, "op", op_names);
@@ -120,9 +133,9 @@ static void call_prepare(struct call *call, const json_t *job)
             parts_copy(&a->used, &a->file);
         if (call->home == HOME_RESIDENT)
             must(call, gpula_put(call->g, &a->file, &a->used, &call->options));
-        if (i == 0 && json_is_true(job_member(job, "solver")))
-            must(call, gpula_solver(call->g, &a->used, &a->used, &call->options, NULL));
     }
+    if (json_is_true(job_member(job, "solver")))
+        make_solver(call);
     json_object_foreach (job_member(job, "out"), name, value) {
         size_t i = parameter_index(signatures[op].out, GPULA_MAX_OUTPUTS, name);
 
@@ -162,11 +175,46 @@ static json_t *call_time(struct call *call)
     return run;
 }
 
+/* One run of every step of a generated system: its values, then a solve from the last x. Making
+ * the values is not timed, and the first status that is not ok ends the run. */
+static json_t *series_time(struct call *call, const char *system, int steps)
+{
+    size_t x0 = parameter_index(signatures[GPULA_OP_SOLVE].in, GPULA_MAX_INPUTS, "x0");
+    gpula_report total = gpula_empty_report(), update = total;
+    double seconds = 0;
+    json_t *run;
+
+    call->request.in[x0] = &call->out[0].used;
+    for (int step = 0; step < steps && !total.status; step++) {
+        gpula_array a, b, values;
+        struct error error;
+        char name[64];
+
+        snprintf(name, sizeof name, "%s:%d", system, step);
+        if (system_generate(name, &a, &b, &error))
+            errx(EXIT_FAILURE, "%s", error.message);
+        values = gpula_vector(a.type, a.entries, a.values);
+        seconds -= now_seconds();
+        must(call, gpula_update(call->g, &call->in[0].used, &values, &update));
+        must(call, gpula_call(call->g, &call->request));
+        seconds += now_seconds();
+        call->report.setup_seconds += total.setup_seconds + update.setup_seconds;
+        call->report.solve_seconds += total.solve_seconds;
+        total = call->report;
+        system_free(&a, &b);
+    }
+    run = json_pack("{sf}", "seconds", seconds);
+    report_add_fields(run, &total, GROUP_SOLVE);
+    return run;
+}
+
 static json_t *time_job(const char *socket)
 {
     gpula_connect_options where = { sizeof where, socket, .no_start = 1 };
     json_t *job = job_read(), *runs = json_array();
     struct call call = { 0 };
+    const char *system = NULL;
+    int steps = 0;
     double start;
 
     must(&call, gpula_connect(&where, &call.g));
@@ -174,7 +222,9 @@ static json_t *time_job(const char *socket)
     json_decref(call_time(&call));
     call_poison(&call);
     start = now_seconds();
-    while (job_wants_run(job, json_array_size(runs), start))
+    if (!json_unpack(job_member(job, "series"), "[si]", &system, &steps))
+        json_array_append_new(runs, series_time(&call, system, steps));
+    while (!system && job_wants_run(job, json_array_size(runs), start))
         json_array_append_new(runs, call_time(&call));
     call_collect(&call);
     gpula_close(call.g);

@@ -16,9 +16,10 @@ from pathlib import Path
 from driver.measure import BenchError, Budget, Case, Run, median
 from driver.peers import PEER_NAMES, Peer, started
 from driver.problems import Check, Problem
-from driver.results import Result, Results
+from driver.results import Result, Results, geometric_mean
 from driver.rows import ROWS, Row
 from driver.service import Service, use_build
+from driver.sparse import Collection
 
 SCRATCH_BYTES = 6 << 30  # the largest row's files, with room to spare
 
@@ -91,7 +92,7 @@ class Bench:
     budget: Budget
     results: Results
 
-    def run_row(self, row: Row, case: Case, check: Check) -> None:
+    def run_row(self, row: Row, case: Case, check: Check) -> list[Result]:
         problem = row.problem
         time = partial(self.service.measure, case, row.place, self.budget)
         ours, theirs = attempt(row, "gpula", case, check, time), []
@@ -101,17 +102,38 @@ class Bench:
                 time = partial(peer.measure, problem, case, row.place, self.budget)
                 theirs.append(attempt(row, name, case, check, time))
         self.results.add(ours, theirs)
+        return [ours, *theirs]
 
-    def run_problem(self, problem: Problem, rows: Sequence[Row], folder: Path) -> None:
+    def run_problem(self, problem: Problem, rows: Sequence[Row], folder: Path) -> list[Result]:
+        if isinstance(problem, Collection):
+            return self.run_collection(problem, rows[0], folder)
         try:
             case = replace(problem.case(folder), device=self.device)
             check = problem.checker(case)
         except Exception as error:
-            for row in rows:
-                self.results.add(Result(row, "gpula", failure=f"no operands: {cause(error)}"))
-            return
-        for row in rows:
-            self.run_row(row, case, check)
+            failed = [Result(row, "gpula", failure=f"no operands: {cause(error)}") for row in rows]
+            for result in failed:
+                self.results.add(result)
+            return failed
+        return [result for row in rows for result in self.run_row(row, case, check)]
+
+    def run_collection(self, collection: Collection, row: Row, folder: Path) -> list[Result]:
+        """Each member gets a line and a share of the time, and the row is their geometric mean."""
+        members = collection.members()
+        if not members:
+            print(f"{row.id}: skipped, since GPULA_TEST_DATA is not set", flush=True)
+            return []
+        brief = replace(self, budget=replace(self.budget, seconds=self.budget.seconds / 10))
+        contenders: dict[str, list[Result]] = {}
+        for name, problem in members:
+            line = replace(
+                row, id=f"{row.id.partition('/')[0]}/{name}", target=None, problem=problem
+            )
+            for result in brief.run_problem(problem, [line], folder):
+                contenders.setdefault(result.who, []).append(result)
+        means = [geometric_mean(row, results) for results in contenders.values()]
+        self.results.add(means[0], means[1:])
+        return means
 
 
 def present(peers: dict[str, Peer]) -> dict[str, Peer]:

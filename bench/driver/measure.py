@@ -44,11 +44,17 @@ class Case:
     outputs: Mapping[str, Array]
     device: str = "cpu"  # the daemon's first, which the peers use too
     solver: bool = False  # a resident `a` is made a solver before the timing
+    series: tuple[str, int] | None = None  # a generated system's steps in time, as the one run
 
     def job(self, place: Place, budget: Budget) -> str:
         """As bench/job.h describes it."""
         call = {"op": self.op, "options": self.options, "in": self.inputs, "out": self.outputs}
-        where = {"place": place, "device": self.device, "solver": self.solver}
+        where = {
+            "place": place,
+            "device": self.device,
+            "solver": self.solver,
+            "series": self.series,
+        }
         return json.dumps(call | where | asdict(budget), default=asdict)
 
     def poison(self) -> None:

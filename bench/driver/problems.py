@@ -19,7 +19,7 @@ from driver.service import generate, library_cg
 Check = Callable[[Run | None], float]
 
 QUICK_ORDER = 128
-QUICK_SIDES = {"tridiag": 10000, "mesh": 10000, "poisson2d": 50}
+QUICK_SIDES = {"tridiag": 10000, "mesh": 10000, "poisson2d": 50, "powerlaw": 10000, "elasticity": 8}
 QUICK_CUBE_SIDE = 20
 QUICK_STEPS = 10
 

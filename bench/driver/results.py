@@ -1,6 +1,7 @@
 """The table on standard output and the TSV, both flushed line by line."""
 
 import csv
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TextIO
@@ -28,11 +29,22 @@ class Result:
     runs: int = 0
     error: float | None = None
     failure: str = ""
+    recorded: bool = False  # measured once elsewhere, and not by this run
 
     def figure(self, key: str = "seconds") -> float | None:
         if not self.run or key not in self.run:
             return None
         return self.row.figure(self.run[key] / self.row.problem.repeats)
+
+
+def geometric_mean(row: Row, results: Sequence[Result]) -> Result:
+    """Of one contender's results."""
+    who, failed = results[0].who, [result.row.id for result in results if result.failure]
+    if failed:
+        return Result(row, who, failure=f"no answer for {', '.join(failed)}")
+    seconds = statistics.geometric_mean(result.run["seconds"] for result in results if result.run)
+    worst = max(result.error or 0 for result in results)
+    return Result(row, who, {"seconds": seconds}, len(results), worst)
 
 
 def digits(value: float | None) -> str:
@@ -63,10 +75,13 @@ class Results:
         self._add_line(ours, target_of(ours.row, peers) if self.judge_targets else None, None)
         for peer in peers:
             self._add_line(peer, None, None if ours.failure else ours.figure())
+        if ours.row.amgx and self.judge_targets and (ours.run or {}).get("device") != "cpu":
+            run = {"seconds": ours.row.amgx / ours.row.figure(1)}
+            self._add_line(Result(ours.row, "amgx", run, recorded=True), None, ours.figure())
 
     def _add_line(self, result: Result, target: float | None, gpula_time: float | None) -> None:
         row, time = result.row, result.figure()
-        verdict = "ok"
+        verdict = "recorded, not run" if result.recorded else "ok"
         if result.failure:
             verdict = "FAILED: " + " ".join(result.failure.split())
             self.failures += 1

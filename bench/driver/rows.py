@@ -8,6 +8,7 @@ from driver.dense import Cast, LowerMatmul, NarrowMatmul, SolveAgain, SolveBatch
 from driver.elementwise import FORMULAS, Pass
 from driver.measure import Place
 from driver.problems import Cg, CgSteps, Matmul, Problem, Solve
+from driver.sparse import Again, Collection, First, TimeSteps
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Row:
     target: float | None  # None: keep up with CuPy and PyTorch; see results.py
     place: Place
     problem: Problem
+    amgx: float | None = None  # recorded on an H100: the best of ten settings, to rtol 1e-8
 
     def figure(self, seconds: float) -> float:
         return seconds * {"us": 1e6, "ms": 1e3}[self.unit]
@@ -71,4 +73,28 @@ ROWS += [
         for problem in DECOMPOSITIONS
         for n in (256, 4096)
     ),
+]
+
+# The target and AmgX 2.5's figure for a first solve, then both for another right-hand side.
+SPARSE_SYSTEMS = {
+    "poisson2d-100": (5, 11.8, 1.6, 3.2),
+    "poisson3d-64": (10, 21.5, 2.7, 5.4),
+    "poisson3d-128": (33, 67.1, 8.3, 16.7),
+    "poisson3d-256": (230, 465, 49, 99.3),
+    "stencil27-128": (58, 117, 9.7, 19.5),
+    "diffusion-128": (40, 81.6, 9.9, 19.8),
+    "convection-128": (45, 90.8, 12.8, 25.6),
+    "mesh-1m": (26, 53.4, 5.9, 11.8),
+    "anisotropic-128": (None,) * 4,
+    "elasticity-48": (None,) * 4,
+    "powerlaw-1m": (None,) * 4,
+}
+for system, (first, amgx_first, again, amgx_again) in SPARSE_SYSTEMS.items():
+    ROWS += [
+        Row(f"first/{system}", "ms", first, "resident", First(system), amgx_first),
+        Row(f"again/{system}", "ms", again, "resident", Again(system), amgx_again),
+    ]
+ROWS += [
+    Row("update/heat-64", "ms", None, "resident", TimeSteps("heat-64")),
+    Row("real/geomean", "ms", 8.8, "host", Collection("matrices")),
 ]
