@@ -23,6 +23,13 @@ include cuda/build.am
 include daemon/build.am
 include client/build.am
 include client/cli/build.am
+include client/python/build.am
+include client/fortran/build.am
 include bench/build.am
+include debian/build.am
 include scripts/build.am
 include tests/build.am
+
+# These hold installed paths, which configuring for another prefix changes.
+objects_with_paths = client/libgpulaclient_la-dial.lo daemon/gpulad-device.$(OBJEXT)
+$(objects_with_paths): Makefile

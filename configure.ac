@@ -42,7 +42,7 @@ AS_CASE([$enable_sanitizers],
   [SANITIZERS="-fsanitize=$enable_sanitizers -fno-sanitize-recover=all -fno-omit-frame-pointer"])
 AC_SUBST([SANITIZERS])
 
-AC_CONFIG_FILES([Makefile client/gpulaclient.pc])
+AC_CONFIG_FILES([Makefile client/gpulaclient.pc client/gpulaclient-uninstalled.pc])
 AC_OUTPUT
 
 AC_MSG_NOTICE([CUDA back end: $cuda_summary])

@@ -272,6 +272,10 @@ const char *gpula_table_column(const gpula_table *table, size_t column);
 const char *gpula_table_text(const gpula_table *table, size_t row, const char *column);
 double gpula_table_number(const gpula_table *table, size_t row, const char *column);
 
+/* For bindings: this library's constants, operands, options and report members, by name. It needs
+ * no daemon. Returns NULL if memory ran out. */
+gpula_table *gpula_vocabulary(void);
+
 /* ---- Any operation, blocking or not ---- */
 
 /* GPULA_OPS lists each operation's operands. A scalar is a 1 x 1 array, and may be resident. */

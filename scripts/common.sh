@@ -66,6 +66,15 @@ cuda_option() {
     fi
 }
 
+# For the tests of the bindings, the linters and the benchmark.
+install_tools() {
+    install_packages gfortran python3-dev python3-venv
+    say "Installing with pip, in build-tools/"
+    python3 -m venv build-tools
+    quietly build-tools/bin/pip install --requirement scripts/requirements.txt
+    PATH=$PWD/build-tools/bin:$PATH
+}
+
 prepare_tree() {
     install_packages "${build_packages[@]}"
     quietly autoreconf --install
