@@ -15,7 +15,12 @@
 struct cli;
 
 /* What a command does, which decides the flags that it takes. */
-enum command_trait { READS_FILES = 1 << 0, WRITES_FILES = 1 << 1, GENERATES = 1 << 2, PLOTS = 1 << 3 };
+enum command_trait {
+    READS_FILES = 1 << 0,
+    WRITES_FILES = 1 << 1,
+    GENERATES = 1 << 2,
+    PLOTS = 1 << 3
+};
 
 struct command {
     const char *name, *summary;

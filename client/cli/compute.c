@@ -162,6 +162,8 @@ static int prepare_outputs(struct cli *cli, struct job *job)
 
     for (int i = 0; i < GPULA_MAX_OUTPUTS; i++)
         job->outputs[i].text = cli->out[i];
+    if (cli->plot && is_name(cli->out[history_index(job->signature)]))
+        return error_set(&cli->error, GPULA_EINVAL, "with --plot, --history must be a file");
     archive->text = cli->output;
     job->outputs[PLOT] = (struct output){ cli->plot, .is_plot = true };
     if (outputs_prepare(cli, job->outputs, ARRAY_LEN(job->outputs)))

@@ -215,8 +215,11 @@ static int read_cell(struct table *t, const struct cell *cell, int64_t col, doub
             &t->text, &(struct cell){ .text = { cell->text.at - (col ? 2 : 0), cell->text.end } });
     if (read_number(t, cell, value))
         return 0;
-    if (t->decimal && cell_number(cell, t->decimal == DECIMAL_POINT ? DECIMAL_COMMA : DECIMAL_POINT, value, &t->is_complex))
-        return not_a_number(&t->text, cell, t->decimal == DECIMAL_POINT ? "; the decimal mark so far is a point" : "; the decimal mark so far is a comma");
+    if (t->decimal && cell_number(cell, t->decimal == DECIMAL_POINT ? DECIMAL_COMMA : DECIMAL_POINT,
+                                  value, &t->is_complex))
+        return not_a_number(&t->text, cell,
+                            t->decimal == DECIMAL_POINT ? "; the decimal mark so far is a point"
+                                                        : "; the decimal mark so far is a comma");
     return not_a_number(&t->text, cell,
                         t->rows ? "" : "; if this is a title, pass over it with --skip-lines");
 }

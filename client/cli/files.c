@@ -5,6 +5,7 @@
 #include "client/cli/mtx.h"
 #include "client/cli/npy.h"
 #include "client/cli/npz.h"
+#include "proto/narrow.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -134,6 +135,11 @@ int file_check_batch(const struct output_file *out, int64_t batch, struct error 
 static int fit(struct matrix *m, const struct format *format, bool dense, size_t max_bytes,
                struct error *error)
 {
+    /* Of the narrow types NumPy has only f16, and SciPy none. f32 holds them all exactly. */
+    if (type_is_narrow(m->array.type) &&
+        (m->array.type != GPULA_F16 || array_is_sparse(&m->array)) &&
+        matrix_convert(m, GPULA_F32, error))
+        return error->status;
     if ((dense && matrix_densify(m, max_bytes, error)) ||
         (!format->holds_symmetry && matrix_expand(m, error)))
         return error->status;

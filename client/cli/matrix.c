@@ -207,7 +207,8 @@ int matrix_expand(struct matrix *m, struct error *error)
         return 0;
     for (struct entry e = { 0 }; entry_next(a, &e);)
         count += e.row != e.col;
-    if (matrix_init(&to, gpula_sparse(a->type, GPULA_COO, a->rows, a->cols, count, NULL, NULL, NULL),
+    if (matrix_init(&to,
+                    gpula_sparse(a->type, GPULA_COO, a->rows, a->cols, count, NULL, NULL, NULL),
                     SIZE_MAX, error))
         return error->status;
     count = 0;

@@ -5,7 +5,8 @@
 #include "client/cli/format.h"
 
 bool mtx_recognise(const struct source *source);
-int mtx_read(struct source *source, const struct reading *how, struct matrix *m, struct error *error);
+int mtx_read(struct source *source, const struct reading *how, struct matrix *m,
+             struct error *error);
 void mtx_write(const struct matrix *m, struct sink *sink);
 
 #endif

@@ -267,7 +267,8 @@ bool npy_recognise(const struct source *source)
     return source->size >= MAGIC_SIZE && !memcmp(source->bytes, MAGIC, MAGIC_SIZE);
 }
 
-int npy_read(struct source *source, const struct reading *how, struct matrix *m, struct error *error)
+int npy_read(struct source *source, const struct reading *how, struct matrix *m,
+             struct error *error)
 {
     struct header h = { 0 };
     gpula_array a;
@@ -301,7 +302,7 @@ int npy_read_word(const struct source *source, char *word, size_t size, struct e
 
     if (find_dict(source, &h, error))
         return error->status;
-    for (const char *at = h.end; at < source->bytes + source->size && length + 1 < size; at++)
+    for (const char *at = h.end; at && at < source->bytes + source->size && length + 1 < size; at++)
         if (*at)
             word[length++] = *at;
     word[length] = '\0';

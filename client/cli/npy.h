@@ -14,7 +14,8 @@ struct npy_image {
 };
 
 bool npy_recognise(const struct source *source);
-int npy_read(struct source *source, const struct reading *how, struct matrix *m, struct error *error);
+int npy_read(struct source *source, const struct reading *how, struct matrix *m,
+             struct error *error);
 void npy_write(const struct matrix *m, struct sink *sink);
 
 /* Neither of NumPy's orders is a run of column-major matrices, so a batch must be by rows. */

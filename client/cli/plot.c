@@ -218,7 +218,8 @@ static void draw_curve(struct sink *sink, struct axes axes, const gpula_array *h
 
     while (length < history->rows && !isnan(residual_at(history, length, curve)))
         length++;
-    draw(sink, "<polyline fill='none' stroke='%s' stroke-width='1.5' stroke-linejoin='round' points='",
+    draw(sink,
+         "<polyline fill='none' stroke='%s' stroke-width='1.5' stroke-linejoin='round' points='",
          colours[curve % ARRAY_LEN(colours)]);
     for (int64_t start = 0; start < length; start += stride) {
         int64_t high = start, low = start;

@@ -11,8 +11,9 @@ const char *const scipy_part_names[SCIPY_PART_COUNT] = {
 struct assembly {
     const struct scipy_parts *parts;
     const gpula_array *data;
-    gpula_array *a; /* with room for all of data; entries counts those put so far */
-    bool is_vector; /* SciPy lays out a 1-D array as a row, and to us it is a column */
+    gpula_array *a;  /* with room for all of data; entries counts those put so far */
+    bool is_vector;  /* SciPy lays out a 1-D array as a row, and to us it is a column */
+    bool transposed; /* what is put */
     struct error *error;
 };
 
@@ -45,7 +46,7 @@ static int integer_at(const struct assembly *s, enum scipy_part part, int64_t at
 
 static void put(struct assembly *s, int64_t row, int64_t col, double complex value)
 {
-    entry_store(s->a, s->a->entries++, s->is_vector ? col : row, s->is_vector ? row : col, value);
+    entry_store(s->a, s->a->entries++, s->transposed ? col : row, s->transposed ? row : col, value);
 }
 
 static int walk_coo(struct assembly *s, int64_t rows, int64_t cols)
@@ -73,17 +74,24 @@ static int walk_coo(struct assembly *s, int64_t rows, int64_t cols)
 }
 
 /* CSR is BSR with blocks of one entry, and CSC is CSR of the transpose. */
-static int walk_compressed(struct assembly *s, int64_t rows, int64_t cols)
+static void put_block(struct assembly *s, int64_t line, int64_t index, int64_t at)
 {
-    bool blocks = !strcmp(s->parts->format, "bsr"), by_columns = !strcmp(s->parts->format, "csc");
-    int64_t height = blocks ? s->data->rows : 1, width = blocks ? s->data->cols : 1;
-    int64_t lines, across, count, at = 0, end = 0, index = 0;
+    const gpula_array *data = s->data;
 
-    if (!height || !width || rows % height || cols % width)
-        return error_set(s->error, GPULA_EINVAL, "its blocks do not tile the matrix");
-    lines = by_columns ? cols : rows / height;
-    across = by_columns ? rows : cols / width;
-    count = value_count(s->data) / (height * width);
+    if (s->parts->part[SCIPY_DATA].dimensions == 1) {
+        put(s, line, index, value_get(data, at));
+        return;
+    }
+    for (int64_t i = 0; i < data->rows; i++)
+        for (int64_t j = 0; j < data->cols; j++)
+            put(s, line * data->rows + i, index * data->cols + j,
+                value_get(data, dense_index(data, at, i, j)));
+}
+
+static int walk_lines(struct assembly *s, int64_t lines, int64_t across, int64_t count)
+{
+    int64_t at = 0, end = 0, index = 0;
+
     if (require(s, SCIPY_INDPTR, lines + 1) || require(s, SCIPY_INDICES, count) ||
         integer_at(s, SCIPY_INDPTR, 0, 0, 0, &at))
         return GPULA_EINVAL;
@@ -93,14 +101,30 @@ static int walk_compressed(struct assembly *s, int64_t rows, int64_t cols)
         for (; at < end; at++) {
             if (integer_at(s, SCIPY_INDICES, at, 0, across - 1, &index))
                 return GPULA_EINVAL;
-            for (int64_t i = 0; i < height; i++)
-                for (int64_t j = 0; j < width; j++)
-                    put(s, by_columns ? index : line * height + i,
-                        by_columns ? line : index * width + j,
-                        value_get(s->data, blocks ? dense_index(s->data, at, i, j) : at));
+            put_block(s, line, index, at);
         }
     }
     return 0;
+}
+
+static int walk_csr(struct assembly *s, int64_t rows, int64_t cols)
+{
+    return walk_lines(s, rows, cols, s->data->rows);
+}
+
+static int walk_csc(struct assembly *s, int64_t rows, int64_t cols)
+{
+    s->transposed = !s->transposed;
+    return walk_lines(s, cols, rows, s->data->rows);
+}
+
+static int walk_bsr(struct assembly *s, int64_t rows, int64_t cols)
+{
+    int64_t height = s->data->rows, width = s->data->cols;
+
+    if (!height || !width || rows % height || cols % width)
+        return error_set(s->error, GPULA_EINVAL, "its blocks do not tile the matrix");
+    return walk_lines(s, rows / height, cols / width, MAX(s->data->batch, 1));
 }
 
 /* data[k, j] is in column j of diagonal k. Zeros are the padding of a diagonal, as in SciPy. */
@@ -128,8 +152,8 @@ static const struct layout {
     int data_dimensions;
     int (*walk)(struct assembly *s, int64_t rows, int64_t cols);
 } layouts[] = {
-    { "csr", 1, walk_compressed }, { "csc", 1, walk_compressed }, { "bsr", 3, walk_compressed },
-    { "coo", 1, walk_coo },        { "dia", 2, walk_diagonals },
+    { "csr", 1, walk_csr }, { "csc", 1, walk_csc },       { "bsr", 3, walk_bsr },
+    { "coo", 1, walk_coo }, { "dia", 2, walk_diagonals },
 };
 
 static int assemble(struct assembly *s, const struct layout *layout, struct matrix *m)
@@ -150,13 +174,14 @@ static int assemble(struct assembly *s, const struct layout *layout, struct matr
         return s->error->status;
     m->dimensions = s->is_vector ? 1 : 2;
     m->array.entries = 0;
+    s->transposed = s->is_vector;
     return layout->walk(s, rows, cols);
 }
 
 int scipy_assemble(const struct scipy_parts *parts, struct matrix *m, struct error *error)
 {
     struct assembly s = { parts, &parts->part[SCIPY_DATA].array, &m->array,
-                          value_count(&parts->part[SCIPY_SHAPE].array) == 1, error };
+                          value_count(&parts->part[SCIPY_SHAPE].array) == 1, .error = error };
 
     for (size_t i = 0; i < ARRAY_LEN(layouts); i++)
         if (!strcmp(parts->format, layouts[i].format))

@@ -25,10 +25,16 @@ static void every_sparse_layout_gives_the_same_matrix(void **state)
     struct scipy_parts cases[] = {
         { "csr", { [SCIPY_DATA] = LIST(2, 1, 3, 1, 3), LIST(0, 2, 5), LIST(1, 0, 1, 3, 3) } },
         { "csc", { [SCIPY_DATA] = LIST(1, 2, 3, 4), LIST(0, 1, 3, 3, 4), LIST(0, 0, 1, 1) } },
-        { "bsr", { [SCIPY_DATA] = BLOCK(3, 2, 2, 2, 1, 2, 0, 3, 0, 0, 0, 4), LIST(0, 2), LIST(0, 1) } },
-        { "coo", { [SCIPY_DATA] = LIST(1, 2, 3, 4), [SCIPY_ROW] = LIST(0, 0, 1, 1), LIST(0, 1, 1, 3) } },
-        { "coo", { [SCIPY_DATA] = LIST(1, 2, 3, 4), [SCIPY_COORDS] = BLOCK(2, 1, 2, 4, 0, 0, 1, 1, 0, 1, 1, 3) } },
-        { "dia", { [SCIPY_DATA] = BLOCK(2, 1, 3, 4, 1, 3, 9, 9, 9, 2, 0, 9, 9, 9, 0, 4), [SCIPY_OFFSETS] = LIST(0, 1, 2) } },
+        { "bsr",
+          { [SCIPY_DATA] = BLOCK(3, 2, 2, 2, 1, 2, 0, 3, 0, 0, 0, 4), LIST(0, 2), LIST(0, 1) } },
+        { "coo",
+          { [SCIPY_DATA] = LIST(1, 2, 3, 4), [SCIPY_ROW] = LIST(0, 0, 1, 1), LIST(0, 1, 1, 3) } },
+        { "coo",
+          { [SCIPY_DATA] = LIST(1, 2, 3, 4),
+            [SCIPY_COORDS] = BLOCK(2, 1, 2, 4, 0, 0, 1, 1, 0, 1, 1, 3) } },
+        { "dia",
+          { [SCIPY_DATA] = BLOCK(2, 1, 3, 4, 1, 3, 9, 9, 9, 2, 0, 9, 9, 9, 0, 4),
+            [SCIPY_OFFSETS] = LIST(0, 1, 2) } },
     };
     struct matrix shape = LIST(2, 4);
 
@@ -93,13 +99,32 @@ static void one_array_of_several_is_named(void **state)
 
     (void)state;
     assert_int_equal(file_prepare(&out, "a.npz", NULL, &error), 0);
-    assert_int_equal(file_write_all(&out, (struct named[]){ { "u", &u }, { "s", &s } }, 2, GIB, &error), 0);
+    assert_int_equal(
+        file_write_all(&out, (struct named[]){ { "u", &u }, { "s", &s } }, 2, GIB, &error), 0);
     assert_values("a.npz:u", (double complex[]){ 1, 2 }, 2, 0);
     assert_values("a.npz:s", (double complex[]){ 3 }, 1, 0);
     assert_refused("a.npz", GIB, "name one array, as in FILE:NAME; it holds u, s");
     assert_refused("a.npz:v", GIB, "no array 'v'; it holds u, s");
     write_text("a.npz:u", "9\n");
     assert_values("a.npz:u", (double complex[]){ 9 }, 1, 0);
+}
+
+static void types_that_numpy_lacks_keep_their_values(void **state)
+{
+    static const gpula_type types[] = { GPULA_F16, GPULA_BF16, GPULA_F8E4M3, GPULA_F8E5M2 };
+
+    (void)state;
+    write_text("input", "1.5\n-3\n");
+    for (size_t i = 0; i < 2 * ARRAY_LEN(types); i++) {
+        const char *path = i % 2 ? "a.npz" : "a.npy";
+        struct matrix m = load("input");
+        struct error error;
+
+        assert_int_equal(matrix_convert(&m, types[i / 2], &error), 0);
+        save(path, &m);
+        assert_values(path, (double complex[]){ 1.5, -3 }, 2, 0);
+        matrix_fini(&m);
+    }
 }
 
 static void a_changed_byte_is_noticed(void **state)
@@ -127,6 +152,7 @@ int main(void)
         cmocka_unit_test(bad_indices_are_refused),
         cmocka_unit_test(a_symmetry_is_written_out),
         cmocka_unit_test(one_array_of_several_is_named),
+        cmocka_unit_test(types_that_numpy_lacks_keep_their_values),
         cmocka_unit_test(a_changed_byte_is_noticed),
     };
 

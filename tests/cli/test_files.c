@@ -251,7 +251,8 @@ static struct matrix random_matrix(gpula_type type, int64_t rows, int64_t cols)
 
 static void written_numbers_read_back_to_the_same_bits(void **state)
 {
-    static const char *const paths[] = { "a.mtx", "a.MTX.GZ", "a.npy", "a.npy.gz", "a.npz", "a.csv", "a.tsv", "a.txt.gz" };
+    static const char *const paths[] = { "a.mtx", "a.MTX.GZ", "a.npy", "a.npy.gz",
+                                         "a.npz", "a.csv",    "a.tsv", "a.txt.gz" };
     struct error error;
 
     (void)state;

@@ -106,7 +106,8 @@ static void a_named_solver_is_updated_and_a_matrix_diagnosed(void **state)
 
     assert_exit(run = client("diagnose t10.mtx --json"), 0);
     assert_string_equal(text_of(run, "method"), "direct");
-    assert_contains(text_of(client("info t10.mtx --json"), "strategy"), "positive diagonal; direct");
+    assert_contains(text_of(client("info t10.mtx --json"), "strategy"),
+                    "positive diagonal; direct");
     assert_exit(run = client("--socket nowhere info t10.mtx --json"), 0);
     assert_string_equal(text_of(run, "diagonal"), "positive");
 }

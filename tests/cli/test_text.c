@@ -32,9 +32,7 @@ static void one_matrix_reads_the_same_however_it_was_saved(void **state)
         "   1.2345000e+03\t  -2.0000000e+00\t\n   2.5000000e-01\t   4.0000000e+00\t\n",
         "% MATLAB\n 1.2345D+03   -2 % first\n\n .25 \t +4 # second\n",
         "\xef\xbb\xbfsep=;\r\nA;B\r\n1.234,5;-2\r\n;\r\n0,25;4\r\n",
-        "1\xc2\xa0"
-        "234,5\t\xe2\x88\x92"
-        "2\r0,25\t4\r",
+        "1\u00a0234,5\t\u22122\r0,25\t4\r",
         "1234,5 -2\n0,25 4\n",
         "1'234.5|-2\n0.25|4\n",
         "Stiffness, 2 by 2,,\n,,,\n,x,y,\n,1234.5,-2,\n,0.25,4,\n,,,\n",

@@ -100,7 +100,7 @@ static void a_cancelled_upload_fails_what_depends_on_it(void **state)
     await_objects(g, 1);
 }
 
-static void a_running_solve_can_be_cancelled(void **state)
+static void a_running_solve_can_be_followed_and_cancelled(void **state)
 {
     enum { N = 1000000 }; /* CG needs about as many steps */
     gpula_array a = tridiagonal(N, 2), b = ramp(N, 1), x = gpula_resident();
@@ -111,13 +111,19 @@ static void a_running_solve_can_be_cancelled(void **state)
     };
     gpula_ticket ticket;
     gpula *g = *state;
+    double residual = 0;
 
     options.method = GPULA_METHOD_CG;
+    options.progress = 1;
     options.max_iter = 10 * N;
     assert_ok(g, gpula_put(g, &a, &resident_a, &options));
     assert_ok(g, gpula_put(g, &b, &resident_b, &options));
     assert_ok(g, gpula_start(g, &request, &ticket));
-    assert_false(gpula_ready(g, ticket));
+    for (int64_t steps = 0; steps < 2; poll(NULL, 0, 5)) {
+        assert_false(gpula_ready(g, ticket));
+        assert_ok(g, gpula_progress(g, ticket, &steps, &residual));
+    }
+    assert_true(residual > 0);
     assert_ok(g, gpula_cancel(g, ticket));
     assert_status(g, gpula_wait(g, ticket), GPULA_CANCELLED);
     assert_ok(g, gpula_start(g, &request, &ticket)); /* closing must stop this one */
@@ -176,7 +182,7 @@ int run_async_tests(void)
         connected_test(a_deep_pipeline_does_not_deadlock),
         connected_test(a_failed_replacement_keeps_the_old_value),
         connected_test(a_cancelled_upload_fails_what_depends_on_it),
-        connected_test(a_running_solve_can_be_cancelled),
+        connected_test(a_running_solve_can_be_followed_and_cancelled),
         connected_test(a_poll_loop_drives_calls_to_their_end),
         connected_test(a_call_that_ends_during_another_still_wakes_the_poll),
     };

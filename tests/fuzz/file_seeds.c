@@ -10,7 +10,7 @@ static const char *const texts[] = {
     "%%MatrixMarket matrix array real skew-symmetric\n3 3\n1\n2\n3\n",
     "%%MatrixMarket vector array integer general\n2\n1\n2\n",
     "Title 1\n,\"x\",y\na,1.5,(1+2j)\nb,\"1,234.5\",-3e2 # note\n,,\n",
-    "\xef\xbb\xbfsep=;\r\n1.234,5;2,5\r\n% note\r\n3;1\xc2\xa0" "000\r\n",
+    "\xef\xbb\xbfsep=;\r\n1.234,5;2,5\r\n% note\r\n3;1\u00a0000\r\n",
     "0\t1\n0.5\t0.25\n1.5\t#N/A\n",
 };
 
