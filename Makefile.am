@@ -31,5 +31,5 @@ include scripts/build.am
 include tests/build.am
 
 # These hold installed paths, which configuring for another prefix changes.
-objects_with_paths = client/libgpulaclient_la-dial.lo daemon/gpulad-device.$(OBJEXT)
+objects_with_paths = $(wildcard client/*-dial.lo daemon/*-device.*o)
 $(objects_with_paths): Makefile
