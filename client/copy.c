@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_THREADS 8          /* with the caller's */
+#define MAX_THREADS 12         /* with the caller's */
 #define CHUNK (256 * KIB)      /* what a thread takes at a time, so a late one delays nobody */
 #define LEAST_SHARED (1 * MIB) /* below this, the copy is over before a helper has woken */
 
@@ -75,7 +75,7 @@ static void *helper_main(void *argument)
 static struct copy_pool *copy_pool_new(void)
 {
     struct copy_pool *pool = calloc(1, sizeof *pool);
-    int cores = usable_cores(), wanted = MIN(cores, MAX_THREADS) - 1;
+    int cores = usable_cores(), wanted = MIN(cores - cores / 4, MAX_THREADS) - 1;
     sigset_t all, before;
 
     if (!pool)

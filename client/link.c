@@ -4,15 +4,16 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 
 #define LEAST_INBOX (64 * KIB)
 
-/* Waking from sleep can cost 100 us, but spinning pays only with cores to spare. */
-#define SPIN_SECONDS 2.5e-3
+/* Waking from a long sleep can cost 200 us, so with cores to spare we first spin, and then doze in
+ * naps too short for the core to go into a deep sleep. */
+#define SPIN_SECONDS 1e-3
+#define DOZE_SECONDS 50e-3
 #define SPIN_CORES 8
 
 void link_init(struct link *link)
@@ -170,13 +171,13 @@ void link_wait(struct link *link)
 {
     struct pollfd watched = { .fd = link->socket,
                               .events = link_has_unsent(link) ? POLLIN | POLLOUT : POLLIN };
-    double spin_until = link->spins ? now_seconds() + SPIN_SECONDS : 0;
+    const struct timespec nap = { .tv_nsec = 50000 }, none = { 0 };
+    double began = now_seconds(), waited = 0;
     int ready = 0;
 
     /* Unlike recv, poll takes no lock that the daemon needs in order to write. */
-    while (link->spins && !ready && now_seconds() < spin_until)
-        if (!(ready = poll(&watched, 1, 0)))
-            sched_yield();
+    for (; link->spins && !ready && waited < DOZE_SECONDS; waited = now_seconds() - began)
+        ready = ppoll(&watched, 1, waited < SPIN_SECONDS ? &none : &nap, NULL);
     if (!ready)
         ready = poll(&watched, 1, -1);
     if (ready < 0 && errno != EINTR)

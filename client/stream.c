@@ -4,11 +4,11 @@
 
 #define SLOTS 4
 #define LEAST_RING (1 * MIB)
-#define LARGEST_RING (64 * MIB)
+#define LARGEST_RING (32 * MIB)
 #define LEAST_PIECE (1 * MIB) /* unless a slot is smaller; each costs a round trip */
 
 /* A fresh page of the ring costs as much as copying this many. */
-#define PAGE_COST 8
+#define PAGE_COST 4
 
 void ring_clear(gpula *g)
 {

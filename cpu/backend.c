@@ -103,9 +103,10 @@ static void *cpu_alloc(struct la_queue *q, size_t bytes)
     return memory;
 }
 
-static void cpu_release(struct la_queue *q, void *memory)
+static void cpu_release(struct la_queue *q, void *memory, size_t bytes)
 {
     (void)q;
+    (void)bytes;
     free(memory);
 }
 

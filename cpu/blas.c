@@ -74,9 +74,25 @@ static void gemm_member(const void *context, int64_t k)
     WITH_SCALARS(p->type, gemm, GEMM);
 }
 
+/* A small product is done before the hardware has noticed its pattern, and its operands are often
+ * still in the cache of the client's core. */
+static void prefetch(const struct la_blas_matrix *m, int64_t rows, int64_t cols, bool for_writing)
+{
+    size_t bytes = (size_t)(m->ld * (m->op ? rows : cols)) * type_size(m->type);
+
+    for (size_t at = 0; bytes <= 64 * KIB && at < bytes; at += 64)
+        if (for_writing)
+            __builtin_prefetch((char *)m->values + at, 1, 2);
+        else
+            __builtin_prefetch((char *)m->values + at, 0, 2);
+}
+
 void cpu_gemm(struct la_queue *q, const struct la_gemm *p)
 {
     (void)q;
+    prefetch(&p->a, p->m, p->k, false);
+    prefetch(&p->b, p->k, p->n, false);
+    prefetch(&p->c, p->m, p->n, true);
     cpu_share(p->batch, batch_cost(p->batch, p->m, p->n, p->k), gemm_member, p);
 }
 

@@ -53,25 +53,6 @@ static void cuda_close(struct la_device *base)
     free(device);
 }
 
-/* The pool keeps what is freed, and never makes one stream wait for another to get it. */
-static cudaError_t make_pool(struct cuda_device *device)
-{
-    struct cudaMemPoolProps properties = {
-        .allocType = cudaMemAllocationTypePinned,
-        .location = { cudaMemLocationTypeDevice, device->ordinal },
-    };
-    uint64_t keep_all = UINT64_MAX;
-    int never = 0;
-    cudaError_t result = cudaMemPoolCreate(&device->pool, &properties);
-
-    if (!result)
-        result = cudaMemPoolSetAttribute(device->pool, cudaMemPoolAttrReleaseThreshold, &keep_all);
-    if (!result)
-        result = cudaMemPoolSetAttribute(device->pool, cudaMemPoolReuseAllowInternalDependencies,
-                                         &never);
-    return result;
-}
-
 static void note_versions(struct la_device *device)
 {
     static const libraryPropertyType parts[] = { MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL };
@@ -112,7 +93,7 @@ static int cuda_open(int ordinal, struct la_device **opened, struct error *error
     device->ordinal = ordinal;
     device->multiprocessors = properties.multiProcessorCount;
     device->overlaps_launches = properties.major >= 9;
-    result = make_pool(device);
+    result = cuda_make_pool(device);
     if (result) {
         cuda_close(&device->base);
         return cuda_error(error, result, "making a memory pool");
@@ -143,7 +124,7 @@ static void cuda_queue_free(struct la_queue *base)
     if (!q)
         return;
     if (q->stream)
-        cudaStreamSynchronize(q->stream);
+        cuda_clear_shelves(q);
     if (q->graph)
         cudaGraphExecDestroy(q->graph);
     for (size_t i = 0; i < ARRAY_LEN(q->events) && q->events[i]; i++)
@@ -225,24 +206,6 @@ static int cuda_queue_new(struct la_device *device, bool urgent, struct la_queue
     return 0;
 }
 
-static void *cuda_alloc(struct la_queue *base, size_t bytes)
-{
-    struct cuda_queue *q = cuda_queue(base);
-    void *memory = NULL;
-    cudaError_t result = cudaMallocFromPoolAsync(&memory, bytes, q->device->pool, q->stream);
-
-    if (result == cudaErrorMemoryAllocation)
-        cudaGetLastError(); /* la_alloc reports it, with the size */
-    else
-        cuda_check(q, result, "cudaMallocFromPoolAsync");
-    return result ? NULL : memory;
-}
-
-static void cuda_release(struct la_queue *q, void *memory)
-{
-    cudaFreeAsync(memory, cuda_queue(q)->stream);
-}
-
 static void cuda_zero(struct la_queue *base, void *memory, size_t bytes)
 {
     struct cuda_queue *q = cuda_queue(base);
@@ -267,13 +230,6 @@ static void cuda_copy(struct la_queue *base, void *to, size_t to_pitch, const vo
     for (size_t i = 0; i < lines; i++)
         CUDA_OK(q, cudaMemcpyAsync((char *)to + i * to_pitch, (const char *)from + i * from_pitch,
                                    width, cudaMemcpyDefault, q->lanes[base->lane]));
-}
-
-static void cuda_wait(struct la_queue *base)
-{
-    struct cuda_queue *q = cuda_queue(base);
-
-    CUDA_OK(q, cudaStreamSynchronize(q->stream));
 }
 
 static void cuda_follow(struct la_queue *base, enum la_lane later, enum la_lane earlier)

@@ -6,6 +6,7 @@
 #include <cuda_runtime_api.h>
 #include <cusolverDn.h>
 #include <cusparse.h>
+#include <pthread.h>
 
 #ifdef __CUDACC__
 #include "cuda/complex.cuh"
@@ -18,11 +19,25 @@ extern "C" {
 /* Blocks that store partial totals, and columns of totals that one of them may hold. */
 enum { MAX_PARTIAL_BLOCKS = 2048, MAX_PARTIAL_COLUMNS = 32 };
 
+enum { SHELF_BLOCKS = 256 };
+
+/* Released blocks, the oldest first. */
+struct shelf {
+    size_t count, bytes;
+    struct shelved {
+        void *memory;
+        size_t bytes;
+    } blocks[SHELF_BLOCKS];
+};
+
 struct cuda_device {
     struct la_device base;
     int ordinal, multiprocessors;
     bool overlaps_launches; /* a kernel can be set up while the one before it finishes */
     cudaMemPool_t pool;
+    pthread_mutex_t shelf_lock;
+    struct shelf shelf;
+    size_t shelf_bytes; /* the most on any shelf */
 };
 
 /* Pinned host memory that kernels write. */
@@ -41,6 +56,7 @@ struct cuda_queue {
     cusolverDnHandle_t solver;
     cusolverDnParams_t solver_params;
     struct cuda_notices *notices;
+    struct shelf shelf;
 
     double *partials;
     unsigned *tickets; /* MAX_PARTIAL_BLOCKS counters, each 0 between kernels */
@@ -68,6 +84,13 @@ int cuda_error(struct error *error, cudaError_t result, const char *call);
 
 cudaDataType cuda_type(gpula_type type);
 cublasOperation_t cuda_operation(gpula_transpose op);
+
+/* memory.c */
+cudaError_t cuda_make_pool(struct cuda_device *device);
+void *cuda_alloc(struct la_queue *q, size_t bytes);
+void cuda_release(struct la_queue *q, void *memory, size_t bytes);
+void cuda_wait(struct la_queue *q);
+void cuda_clear_shelves(struct cuda_queue *q);
 
 /* steps.cu */
 void cuda_step(struct la_queue *q, const struct la_launch *launch);
@@ -108,7 +131,7 @@ void cuda_geqrf(struct la_queue *q, const struct la_view *a, void *tau);
 void cuda_orgqr(struct la_queue *q, const struct la_view *a, const void *tau);
 void cuda_gesvd(struct la_queue *q, const struct la_svd *f);
 void cuda_heevd(struct la_queue *q, const struct la_view *a, const struct la_view *w,
-               bool with_vectors);
+                bool with_vectors);
 
 /* The workspace of a routine that counts it in an int. */
 void *cuda_counted_workspace(struct cuda_queue *q, int count, gpula_type type);

@@ -12,10 +12,10 @@
 enum slice_form { SLICE_INDEXED, SLICE_DIAGONALS, SLICE_CONSTANT };
 
 /* Loads in flight per lane. Lists of diagonals are padded to a multiple of it with empty ones. */
-enum { SLICE_GROUP = 4 };
+enum { SLICE_GROUP = 8 };
 
 /* Blocks to a multiprocessor. With more, the product runs out of registers. */
-enum { SLICED_BLOCKS = 3 };
+enum { SLICED_BLOCKS = 2 };
 
 /* A line is 32 values or column indices, one for each lane. */
 struct alignas(16) slice {
@@ -36,7 +36,8 @@ struct alignas(16) diagonal {
 struct slices {
     struct slice *heads;
     void *diagonals;
-    int32_t *columns; /* -1 past the end of a row */
+    int32_t *columns;
+    const int32_t *offsets; /* the CSR matrix's, so that the padding of a short row is never read */
     void *values;
 };
 
@@ -92,8 +93,9 @@ static __device__ __forceinline__ Sum diagonals_product(const slices &a, slice h
 
 template <class T, class Sum>
 static __device__ __forceinline__ Sum indexed_product(const slices &a, slice head, const T *x,
-                                                      int lane)
+                                                      uint32_t row)
 {
+    int lane = row % WARP, length = a.offsets[row + 1] - a.offsets[row];
     const int32_t *columns = a.columns + (size_t)head.first * WARP + lane;
     const T *values = (const T *)a.values + (size_t)head.first_line * WARP + lane;
     Sum sum = (Sum)0;
@@ -105,8 +107,8 @@ static __device__ __forceinline__ Sum indexed_product(const slices &a, slice hea
 
 #pragma unroll
         for (int g = 0; g < SLICE_GROUP; g++) {
-            column[g] = k + g < head.width ? load_once(columns + (k + g) * WARP) : -1;
-            entry[g] = k + g < head.width ? load_once(values + (k + g) * WARP) : (T)0;
+            column[g] = k + g < length ? load_once(columns + (k + g) * WARP) : -1;
+            entry[g] = k + g < length ? load_once(values + (k + g) * WARP) : (T)0;
         }
 #pragma unroll
         for (int g = 0; g < SLICE_GROUP; g++)
@@ -126,7 +128,7 @@ static __device__ __forceinline__ Sum slice_product(const slices &a, slice head,
         return diagonals_product<T, Sum, true>(a, head, x + row, lane);
     if (head.form == SLICE_DIAGONALS)
         return diagonals_product<T, Sum, false>(a, head, x + row, lane);
-    return indexed_product<T, Sum>(a, head, x, lane);
+    return indexed_product<T, Sum>(a, head, x, row);
 }
 
 #endif

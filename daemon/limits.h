@@ -29,7 +29,8 @@
 
 /* Waking a thread costs as much as a small solve, so threads poll for a while before they sleep.
  * That pays only where each of them has a core to itself. */
-#define POLL_SECONDS 2.5e-3
+#define POLL_SECONDS 1e-3
+#define DOZE_SECONDS 50e-3 /* then the loop takes naps, too short for its core to sleep deeply */
 #define POLL_MIN_CORES 8
 
 #define STOP_GRACE_MS 3000 /* for jobs to finish when the daemon stops, */

@@ -3,6 +3,7 @@
 #include "daemon/job.h"
 #include "daemon/limits.h"
 
+#include <poll.h>
 #include <pthread.h>
 
 static bool enough_cores;
@@ -43,10 +44,15 @@ static void on_poll(uv_idle_t *poll)
 {
     struct mailbox *box = poll->data;
 
-    if (now_seconds() > box->poll_until) {
-        uv_idle_stop(poll);
+    double overdue = now_seconds() - box->poll_until;
+
+    if (overdue > 0)
         atomic_store(&box->polling, false); /* before the last look, so that no post is missed */
-    }
+    if (overdue > DOZE_SECONDS)
+        uv_idle_stop(poll);
+    else if (overdue > 0 && !atomic_load(&box->newest))
+        ppoll(&(struct pollfd){ .fd = uv_backend_fd(poll->loop), .events = POLLIN }, 1,
+              &(struct timespec){ .tv_nsec = 50000 }, NULL);
     deliver(box);
 }
 

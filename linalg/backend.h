@@ -16,7 +16,7 @@ struct la_device {
     const struct la_backend *backend;
     char model[64];
     char driver[32], libraries[96]; /* with their versions, for people to read */
-    bool fast_doubles;   /* large products are quicker in f64 than in f32 */
+    bool fast_doubles;              /* large products are quicker in f64 than in f32 */
     size_t memory_limit; /* allocations past it are refused; may be lowered before first use */
     size_t memory_used;  /* read it with la_memory_used */
 };
@@ -88,7 +88,7 @@ struct la_backend {
     /* ---- Memory. Use the wrappers in queue.h. ---- */
 
     void *(*alloc)(struct la_queue *q, size_t bytes);
-    void (*release)(struct la_queue *q, void *memory);
+    void (*release)(struct la_queue *q, void *memory, size_t bytes);
     void (*zero)(struct la_queue *q, void *memory, size_t bytes);
 
     /* Between host and device memory, in any direction. */

@@ -155,6 +155,8 @@ static void run(struct la_task *task, const struct la_operation *operation)
         operation->run(task);
     lap(task, &report->solve_seconds);
     deliver_outputs(task);
+    la_release(task->q, &task->q->scratch); /* before a wait, so that other queues can have it */
+    la_release(task->q, &task->q->workspace);
     lap(task, &report->transfer_seconds);
 }
 

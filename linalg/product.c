@@ -5,7 +5,7 @@
 
 /* Tensor cores cut off each sum where they should round it, so a long one drifts. Partial sums of
  * this many terms are added up outside them. */
-#define SPLIT_RUN 512
+#define SPLIT_RUN 1024
 
 /* From here, the copies that these need cost less than they gain. */
 #define LEAST_SIDE_FOR_SPLIT 256
@@ -82,11 +82,9 @@ static struct la_view split(struct la_queue *q, struct la_view v, int64_t width,
     struct la_view parts =
         la_scratch_matrix(q, v.type, GPULA_ROW_MAJOR, v.rows, 2 * width, v.batch);
 
-    for (int half = 0; half < 2; half++) {
-        tf32_split(q, view_block(parts, 0, half * width, v.rows, v.cols),
-                   &(struct splitting){ v, low_first != half });
-        la_fill(q, view_block(parts, 0, half * width + v.cols, v.rows, width - v.cols), LA_ZERO);
-    }
+    tf32_split(
+        q, view_block(parts, 0, low_first ? width : 0, v.rows, width),
+        &(struct splitting){ v, view_block(parts, 0, low_first ? 0 : width, v.rows, width) });
     return parts;
 }
 

@@ -1,12 +1,13 @@
 /* A product of matrices in host memory, at the speed of the link.
  *
- * Row panels of A and column panels of B go up in turn. Each new panel makes a strip of the result
- * possible with the other matrix's panels so far, and that strip goes down as the next comes up. */
+ * The first rows of A go up, and then B in panels, each of which adds its terms to those rows of
+ * the result. Then the rest of A follows in panels, while the finished rows go down. */
 #include "linalg/product.h"
 
 #include "linalg/dense.h"
 
 #define PANELS 16
+#define HEAD_PANELS 6
 enum { PANEL_UNIT = 256 }; /* rows or columns; whole tiles of the product's kernel */
 
 struct stream {
@@ -49,25 +50,37 @@ static struct la_view twin_of(struct la_queue *q, struct la_view host)
     return twin;
 }
 
-static void multiply_strip(struct stream *s, int64_t row, int64_t col, int64_t rows, int64_t cols)
+static void upload(const struct stream *s, struct la_view to, struct la_view from, int64_t row,
+                   int64_t rows)
 {
-    struct la_queue *q = s->q;
-    struct la_product strip = *s->host;
+    copy_block(s->q, LA_LANE_UP, view_block(to, row, 0, rows, to.cols),
+               view_block(from, row, 0, rows, to.cols));
+}
 
-    if (!rows || !cols)
-        return;
-    strip.a = view_block(s->a, row, 0, rows, s->a.cols);
-    strip.b = view_block(s->b, 0, col, s->b.rows, cols);
-    strip.out = view_block(s->out, row, col, rows, cols);
-    if (strip.c.values) {
-        copy_block(q, LA_LANE_UP, strip.out, view_block(strip.c, row, col, rows, cols));
-        strip.c = strip.out;
-    }
-    follow(q, LA_LANE_WORK, LA_LANE_UP);
-    la_multiply(q, &strip);
-    s->lowest = MAX(s->lowest, strip.precision);
-    follow(q, LA_LANE_DOWN, LA_LANE_WORK);
-    copy_block(q, LA_LANE_DOWN, view_block(s->host->out, row, col, rows, cols), strip.out);
+/* Adds the terms from `inner` on to some rows of the result, once all that was sent has arrived. */
+static void accumulate(struct stream *s, int64_t row, int64_t rows, int64_t inner, int64_t terms)
+{
+    struct la_product part = *s->host;
+
+    part.a = view_block(s->a, row, inner, rows, terms);
+    part.b = view_block(s->b, inner, 0, terms, s->b.cols);
+    part.out = view_block(s->out, row, 0, rows, s->out.cols);
+    if (inner)
+        part.beta = LA_ONE;
+    else if (part.c.values)
+        upload(s, s->out, part.c, row, rows);
+    if (inner || part.c.values)
+        part.c = part.out;
+    follow(s->q, LA_LANE_WORK, LA_LANE_UP);
+    la_multiply(s->q, &part);
+    s->lowest = MAX(s->lowest, part.precision);
+}
+
+static void download(const struct stream *s, int64_t row, int64_t rows)
+{
+    follow(s->q, LA_LANE_DOWN, LA_LANE_WORK);
+    copy_block(s->q, LA_LANE_DOWN, view_block(s->host->out, row, 0, rows, s->out.cols),
+               view_block(s->out, row, 0, rows, s->out.cols));
 }
 
 static gpula_precision multiply_in_panels(struct la_queue *q, const struct la_product *p)
@@ -76,25 +89,42 @@ static gpula_precision multiply_in_panels(struct la_queue *q, const struct la_pr
     struct stream s = {
         q, p, twin_of(q, p->a), twin_of(q, p->b), twin_of(q, p->out), GPULA_PRECISION_FULL
     };
-    int64_t m = p->out.rows, n = p->out.cols, k = p->a.cols;
+    int64_t m = p->out.rows, k = p->a.cols;
     int64_t height = ROUND_UP(CEIL_DIV(m, PANELS), PANEL_UNIT),
-            width = ROUND_UP(CEIL_DIV(n, PANELS), PANEL_UNIT);
+            depth = ROUND_UP(CEIL_DIV(k, PANELS), PANEL_UNIT);
+    int64_t head = MIN(HEAD_PANELS * height, m);
 
     follow(q, LA_LANE_UP, LA_LANE_WORK); /* the memory is ours only from here */
-    for (int64_t i = 0, j = 0; i < m || j < n;) {
-        int64_t rows = MIN(height, m - i), cols = MIN(width, n - j);
-
-        copy_block(q, LA_LANE_UP, view_block(s.a, i, 0, rows, k), view_block(p->a, i, 0, rows, k));
-        multiply_strip(&s, i, 0, rows, j);
-        i += rows;
-        copy_block(q, LA_LANE_UP, view_block(s.b, 0, j, k, cols), view_block(p->b, 0, j, k, cols));
-        multiply_strip(&s, 0, j, i, cols);
-        j += cols;
+    upload(&s, s.a, p->a, 0, head);
+    for (int64_t inner = 0; inner < k; inner += depth) {
+        upload(&s, s.b, p->b, inner, MIN(depth, k - inner));
+        accumulate(&s, 0, head, inner, MIN(depth, k - inner));
+    }
+    download(&s, 0, head);
+    for (int64_t row = head; row < m; row += height) {
+        upload(&s, s.a, p->a, row, MIN(height, m - row));
+        accumulate(&s, row, MIN(height, m - row), 0, k);
+        download(&s, row, MIN(height, m - row));
     }
     follow(q, LA_LANE_WORK, LA_LANE_UP);
     follow(q, LA_LANE_WORK, LA_LANE_DOWN);
     la_scratch_rewind(q, mark);
     return s.lowest;
+}
+
+/* The transposed product, if that makes the panels runs of memory or B the smaller operand. */
+static struct la_product oriented(struct la_product p)
+{
+    struct la_view a = p.a;
+    bool lopsided = p.out.rows > 2 * p.out.cols || p.out.cols > 2 * p.out.rows;
+
+    if (lopsided ? p.out.rows > p.out.cols : view_is_row_major(p.out))
+        return p;
+    p.a = view_transposed(p.b);
+    p.b = view_transposed(a);
+    p.c = view_transposed(p.c);
+    p.out = view_transposed(p.out);
+    return p;
 }
 
 /* Leaves room for the copies that a split or conjugated product makes. */
@@ -114,7 +144,9 @@ void la_multiply_streamed(struct la_queue *q, struct la_product *p)
     gpula_precision lowest = GPULA_PRECISION_FULL;
 
     if (fits(q, p) || longest < 2 * PANEL_UNIT) {
-        p->precision = multiply_in_panels(q, p);
+        struct la_product turned = oriented(*p);
+
+        p->precision = multiply_in_panels(q, &turned);
         return;
     }
     for (int64_t half = ROUND_UP(longest / 2, PANEL_UNIT), at = 0; at < longest && !la_status(q);

@@ -70,7 +70,7 @@ static void release_down_to(struct la_queue *q, struct la_memory *memory, struct
         memory->blocks = block->next;
         memory->bytes -= block->bytes;
         if (block->memory)
-            q->backend->release(q, block->memory);
+            q->backend->release(q, block->memory, block->bytes);
         refund(q, block->bytes);
         free(block);
     }

@@ -13,9 +13,9 @@ struct narrowing {
 };
 enum { NARROW_GROUP = 4 };
 
+/* The step's value is the high part. Columns past those of `from` are zeros. */
 struct splitting {
-    struct la_view from;
-    bool low; /* the part that the high one leaves */
+    struct la_view from, low;
 };
 
 #define NARROW_STEPS(X)                               \
@@ -24,16 +24,16 @@ struct splitting {
     X(MAP, tf32_split, splitting, 0, 0, no_end)
 
 /* Rounds to the 11 bits of TF32, unless that would overflow. */
-LA_INLINE double tf32_part(double x, bool low)
+LA_INLINE double tf32_high(double x)
 {
     uint32_t bits = bits_of_float((float)x);
     float high = float_of_bits((bits + 0x1000) & ~0x1fffU);
 
     if (!is_finite(x))
-        return low ? 0 : x;
+        return x;
     if (!is_finite(high))
         high = float_of_bits(bits & ~0x1fffU);
-    return low ? (float)x - high : high;
+    return high;
 }
 
 #endif
@@ -78,7 +78,7 @@ LA_INLINE void FN(narrow_unpack)(const struct narrowing *v, const struct la_scal
     if ((i + 1) * NARROW_GROUP > v->count) {
         for (int64_t at = i * NARROW_GROUP; at < v->count; at++)
             VEC(v->wide)
-            [at] = (T)(R)narrow_decode(&v->format, narrow_load(&v->format, v->narrow, at));
+        [at] = (T)(R)narrow_decode(&v->format, narrow_load(&v->format, v->narrow, at));
         return;
     }
     word =
@@ -93,9 +93,11 @@ LA_INLINE void FN(narrow_unpack)(const struct narrowing *v, const struct la_scal
 
 LA_INLINE T FN(tf32_split)(const struct splitting *v, int64_t i, int64_t j, int64_t k)
 {
-    T x = FN(at)(&v->from, i, j, k);
+    T x = j < v->from.cols ? FN(at)(&v->from, i, j, k) : (T)0;
+    T high = (T)WIDE(tf32_high(RE(x)), tf32_high(IM(x)));
 
-    return (T)WIDE(tf32_part(RE(x), v->low), tf32_part(IM(x), v->low));
+    VEC(v->low.values)[view_index(&v->low, i, j, k)] = FN(is_finite)(x) ? x - high : (T)0;
+    return high;
 }
 
 #endif
