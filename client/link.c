@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -176,8 +177,11 @@ void link_wait(struct link *link)
     int ready = 0;
 
     /* Unlike recv, poll takes no lock that the daemon needs in order to write. */
-    for (; link->spins && !ready && waited < DOZE_SECONDS; waited = now_seconds() - began)
+    for (; link->spins && !ready && waited < DOZE_SECONDS; waited = now_seconds() - began) {
         ready = ppoll(&watched, 1, waited < SPIN_SECONDS ? &none : &nap, NULL);
+        if (!ready)
+            sched_yield(); /* the daemon may be waiting for this very core */
+    }
     if (!ready)
         ready = poll(&watched, 1, -1);
     if (ready < 0 && errno != EINTR)

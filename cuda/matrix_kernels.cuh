@@ -5,7 +5,11 @@
 
 #include "cuda/totals.cuh"
 
-enum { TILE_THREADS = 256, TILE_DEPTH = 4 /* loads in flight per thread */ };
+enum { TILE_THREADS = 256 };
+
+/* Loads in flight per thread. */
+template <class T>
+constexpr int tile_depth = sizeof(T) == 4 ? 8 : 4;
 
 /* The columns of all members are numbered through. */
 struct tiling {
@@ -47,15 +51,15 @@ static __global__ __launch_bounds__(TILE_THREADS) void map_kernel(const __grid_c
                                                                   const __grid_constant__ tiling g)
 {
     tile_thread at(g);
-    T value[TILE_DEPTH];
+    T value[tile_depth<T>];
 
     follow_previous_kernel();
 #pragma unroll
-    for (int d = 0; d < TILE_DEPTH; d++)
+    for (int d = 0; d < tile_depth<T>; d++)
         if (at.first + d * at.step < at.end)
             value[d] = Step::body(&v, at.first + d * at.step, at.j, at.k);
 #pragma unroll
-    for (int d = 0; d < TILE_DEPTH; d++)
+    for (int d = 0; d < tile_depth<T>; d++)
         if (at.first + d * at.step < at.end)
             ((T *)g.view.values)[view_index(&g.view, at.first + d * at.step, at.j, at.k)] =
                 value[d];
@@ -72,15 +76,15 @@ static __global__ __launch_bounds__(TILE_THREADS) void columns_kernel(
     typename Step::totals t;
 
     follow_previous_kernel();
-    for (int64_t i = at.first; i < at.end; i += TILE_DEPTH * at.step) {
-        T value[TILE_DEPTH];
+    for (int64_t i = at.first; i < at.end; i += tile_depth<T> * at.step) {
+        T value[tile_depth<T>];
 
 #pragma unroll
-        for (int d = 0; d < TILE_DEPTH; d++)
+        for (int d = 0; d < tile_depth<T>; d++)
             if (i + d * at.step < at.end)
                 value[d] = Step::element(&g.view, i + d * at.step, at.j, at.k);
 #pragma unroll
-        for (int d = 0; d < TILE_DEPTH; d++)
+        for (int d = 0; d < tile_depth<T>; d++)
             if (i + d * at.step < at.end)
                 Step::body(&v, value[d], i + d * at.step, at.j, at.k, t.acc);
     }
@@ -112,13 +116,16 @@ static int log2_to_cover(int64_t n, int most)
 }
 
 /* A warp's worth along memory if there is that much, and the other threads wherever they fit. */
+template <class T>
 static tiling tiling_of(const la_view &view)
 {
     const int all = 8, warp = 5; /* log2 of TILE_THREADS and WARP */
     int64_t columns = view.cols * view.batch;
     tiling g = { view, view_is_row_major(view) };
-    int fast = log2_to_cover(g.row_major ? view.cols : view.rows, warp);
-    int slow = log2_to_cover(g.row_major ? CEIL_DIV(view.rows, TILE_DEPTH) : columns, all - fast);
+    int fast = log2_to_cover(
+        g.row_major ? view.cols : MAX(CEIL_DIV(view.rows, tile_depth<T>), MIN(view.rows, 8)), warp);
+    int slow =
+        log2_to_cover(g.row_major ? CEIL_DIV(view.rows, tile_depth<T>) : columns, all - fast);
 
     g.height_log2 = g.row_major ? slow : all - slow;
     g.width_log2 = all - g.height_log2;
@@ -129,9 +136,9 @@ static tiling tiling_of(const la_view &view)
 template <class Step, class T, class W>
 static void launch_MAP(struct cuda_queue *q, const la_launch *launch, const la_csr *, const void *)
 {
-    tiling g = tiling_of(launch->view);
+    tiling g = tiling_of<T>(launch->view);
 
-    g.run = TILE_DEPTH << g.height_log2;
+    g.run = tile_depth<T> << g.height_log2;
     g.splits = (unsigned)CEIL_DIV(g.view.rows, g.run);
     launch_kernel(q, map_kernel<Step, T>, (int64_t)g.strips * g.splits, TILE_THREADS,
                   *(const typename Step::args *)launch->args, g);
@@ -141,8 +148,8 @@ template <class Step, class T, class W>
 static void launch_COLUMNS(struct cuda_queue *q, const la_launch *launch, const la_csr *,
                            const void *)
 {
-    tiling g = tiling_of(launch->view);
-    int64_t least_run = TILE_DEPTH << g.height_log2, splits = CEIL_DIV(g.view.rows, least_run);
+    tiling g = tiling_of<T>(launch->view);
+    int64_t least_run = tile_depth<T> << g.height_log2, splits = CEIL_DIV(g.view.rows, least_run);
 
     splits = g.strips && 1 << g.width_log2 <= MAX_PARTIAL_COLUMNS
                  ? MIN(splits, MAX_PARTIAL_BLOCKS / g.strips)

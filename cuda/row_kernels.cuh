@@ -87,13 +87,8 @@ static __global__ __launch_bounds__(ROW_THREADS) void vector_kernel(const __grid
 }
 
 template <class Step, class T, class Sum>
-static __global__
-__launch_bounds__(ROW_THREADS, sizeof(T) > 8 || Step::totals::count > 2
-                                   ? 2
-                                   : SLICED_BLOCKS) void sliced_kernel(const __grid_constant__
-                                                                       typename Step::args v,
-                                                                       sweep w, slices a,
-                                                                       const T *x, uint32_t columns)
+static __global__ __launch_bounds__(ROW_THREADS, SLICED_BLOCKS) void sliced_kernel(
+    const __grid_constant__ typename Step::args v, sweep w, slices a, const T *x, uint32_t columns)
 {
     typename Step::totals t;
     la_scalars s = {};
@@ -166,13 +161,14 @@ static int blocks_per_multiprocessor()
 }
 
 template <class Step, auto kernel, class... Rest>
-static void launch_teams(struct cuda_queue *q, const la_launch *launch, uint32_t lanes, const Rest &...rest)
+static void launch_teams(struct cuda_queue *q, const la_launch *launch, uint32_t lanes,
+                         const Rest &...rest)
 {
     const la_range &range = launch->range;
     int64_t resident = q->device->multiprocessors * blocks_per_multiprocessor<kernel>();
     int systems = MAX(range.systems, 1);
-    int64_t blocks =
-        MIN(CEIL_DIV(range.n * lanes, ROW_THREADS), MIN(resident, (int64_t)MAX_PARTIAL_BLOCKS) / systems);
+    int64_t blocks = MIN(CEIL_DIV(range.n * lanes, ROW_THREADS),
+                         MIN(resident, (int64_t)MAX_PARTIAL_BLOCKS) / systems);
     sweep w = { range.n, range.scalars, range.totals, NULL, q->partials, q->tickets, lanes };
 
     if (range.guarded)
@@ -204,7 +200,8 @@ static void launch_WIDE_PRODUCT(struct cuda_queue *q, const la_launch *launch, c
         launch_sweep<Step, sliced_kernel<Step, T, Sum>>(q, launch, *(const slices *)a->plan,
                                                         (const T *)x, (uint32_t)a->cols);
     else if (teams_can_take(*a))
-        launch_teams<Step, team_kernel<Step, T, Sum>>(q, launch, team_lanes(q, *a), *a, (const T *)x);
+        launch_teams<Step, team_kernel<Step, T, Sum>>(q, launch, team_lanes(q, *a), *a,
+                                                      (const T *)x);
     else
         launch_sweep<Step, formed_kernel<Step, Sum>>(
             q, launch,

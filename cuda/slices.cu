@@ -104,10 +104,13 @@ static __global__ void size_slices(building b)
 template <class T>
 static __device__ void fill_indexed(const building &b, slice head, row_cursor<T> cursor, int lane)
 {
-    for (int k = 0; k < cursor.end - cursor.at; k++) {
-        b.out.columns[(size_t)(head.first + k) * WARP + lane] = b.a.columns[cursor.at + k];
+    for (int k = 0; k < head.width; k++) {
+        bool present = k < cursor.end - cursor.at;
+
+        b.out.columns[(size_t)(head.first + k) * WARP + lane] =
+            present ? b.a.columns[cursor.at + k] : -1;
         ((T *)b.out.values)[(size_t)(head.first_line + k) * WARP + lane] =
-            ((const T *)b.a.values)[cursor.at + k];
+            present ? ((const T *)b.a.values)[cursor.at + k] : (T)0;
     }
 }
 
@@ -192,7 +195,6 @@ static bool build(struct cuda_queue *q, building &b, la_memory *memory)
     int64_t warp_blocks = CEIL_DIV(((int64_t)b.count + 1) * WARP, THREADS);
     int32_t total[STORES] = { 0 };
 
-    b.out.offsets = b.a.offsets;
     b.out.heads = (slice *)la_alloc(base, memory, b.count * sizeof(slice));
     for (int32_t *&starts : b.starts)
         starts = (int32_t *)la_scratch(base, b.count + 1, sizeof(int32_t));
@@ -232,8 +234,7 @@ void cuda_plan_product(struct la_queue *q, struct la_csr *a, struct la_memory *m
     bool even = a->longest_row <= 192 + a->entries / 65536 &&
                 (int64_t)b.count * (2 * (int64_t)a->longest_row + SLICE_GROUP) <= INT32_MAX;
 
-    if (even && !teams_are_quicker(cuda_queue(q), *a) &&
-        builders[a->type - GPULA_F64](cuda_queue(q), b, memory)) {
+    if (even && !teams_are_quicker(cuda_queue(q), *a) && builders[a->type - GPULA_F64](cuda_queue(q), b, memory)) {
         a->plan = malloc(sizeof b.out);
         if (a->plan)
             memcpy(a->plan, &b.out, sizeof b.out);

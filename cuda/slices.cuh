@@ -36,8 +36,7 @@ struct alignas(16) diagonal {
 struct slices {
     struct slice *heads;
     void *diagonals;
-    int32_t *columns;
-    const int32_t *offsets; /* the CSR matrix's, so that the padding of a short row is never read */
+    int32_t *columns; /* -1 past the end of a row */
     void *values;
 };
 
@@ -93,9 +92,8 @@ static __device__ __forceinline__ Sum diagonals_product(const slices &a, slice h
 
 template <class T, class Sum>
 static __device__ __forceinline__ Sum indexed_product(const slices &a, slice head, const T *x,
-                                                      uint32_t row)
+                                                      int lane)
 {
-    int lane = row % WARP, length = a.offsets[row + 1] - a.offsets[row];
     const int32_t *columns = a.columns + (size_t)head.first * WARP + lane;
     const T *values = (const T *)a.values + (size_t)head.first_line * WARP + lane;
     Sum sum = (Sum)0;
@@ -107,8 +105,8 @@ static __device__ __forceinline__ Sum indexed_product(const slices &a, slice hea
 
 #pragma unroll
         for (int g = 0; g < SLICE_GROUP; g++) {
-            column[g] = k + g < length ? load_once(columns + (k + g) * WARP) : -1;
-            entry[g] = k + g < length ? load_once(values + (k + g) * WARP) : (T)0;
+            column[g] = k + g < head.width ? load_once(columns + (k + g) * WARP) : -1;
+            entry[g] = k + g < head.width ? load_once(values + (k + g) * WARP) : (T)0;
         }
 #pragma unroll
         for (int g = 0; g < SLICE_GROUP; g++)
@@ -128,7 +126,7 @@ static __device__ __forceinline__ Sum slice_product(const slices &a, slice head,
         return diagonals_product<T, Sum, true>(a, head, x + row, lane);
     if (head.form == SLICE_DIAGONALS)
         return diagonals_product<T, Sum, false>(a, head, x + row, lane);
-    return indexed_product<T, Sum>(a, head, x, row);
+    return indexed_product<T, Sum>(a, head, x, lane);
 }
 
 #endif

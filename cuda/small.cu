@@ -72,6 +72,16 @@ static __device__ __forceinline__ uint32_t leading_bits(float x)
     return __float_as_uint(fabsf(x));
 }
 
+static __device__ __forceinline__ double reciprocal(double x)
+{
+    return __drcp_rn(x);
+}
+
+static __device__ __forceinline__ float reciprocal(float x)
+{
+    return __frcp_rn(x);
+}
+
 /* Rows stay in their lanes; `place` is where the swaps so far would have put each. */
 template <class T, int N>
 static __global__
@@ -79,7 +89,8 @@ __launch_bounds__(WARPS *WARP) void factorise(const __grid_constant__ la_factors
 {
     int64_t k = grid_index() / WARP;
     int n = (int)f.a.rows, lane = threadIdx.x % WARP, place = lane, swapped_with = lane;
-    T row[N];
+    const T tiniest = sizeof(T) == 4 ? FLT_MIN : DBL_MIN;
+    T row[N], own_pivot = 1;
 
     follow_previous_kernel();
     if (k >= f.a.batch)
@@ -90,19 +101,29 @@ __launch_bounds__(WARPS *WARP) void factorise(const __grid_constant__ la_factors
         if (step >= n)
             break;
         /* The largest to 15 bits is as good a pivot as the largest, and one reduction finds it. */
+        T own_inverse = fabs(row[step]) > tiniest ? reciprocal(row[step]) : 0;
         bool waiting = place >= step && lane < n;
         uint32_t key = waiting ? 1u << 31 | (leading_bits(row[step]) & ~31u) | (31 - lane) : 0;
         int leader = 31 - (__reduce_max_sync(ALL_LANES, key) & 31);
         int leader_place = __shfl_sync(ALL_LANES, place, leader);
-        T pivot = __shfl_sync(ALL_LANES, row[step], leader), multiplier = 0;
+        T inverse = __shfl_sync(ALL_LANES, own_inverse, leader), multiplier = 0;
 
         swapped_with = lane == step ? leader_place : swapped_with;
         place = lane == leader ? step : place == step ? leader_place : place;
-        if (place > step && pivot != 0)
-            multiplier = row[step] = row[step] / pivot;
+        own_pivot = lane == leader ? fabs(row[step]) : own_pivot;
+        if (place > step)
+            multiplier = row[step] = row[step] * inverse;
 #pragma unroll
         for (int j = step + 1; j < N; j++)
             row[j] -= multiplier * __shfl_sync(ALL_LANES, row[j], leader);
+    }
+    int small = __popc(__ballot_sync(ALL_LANES, !(own_pivot >= sqrt(type_epsilon(f.a.type)))));
+    int first_zero = __reduce_min_sync(ALL_LANES, own_pivot <= tiniest ? place : WARP);
+
+    if (lane == 0) {
+        f.pivot_review[k * PIVOTS_TOTALS + PIVOTS_SMALL] = small;
+        f.pivot_review[k * PIVOTS_TOTALS + PIVOTS_FIRST_ZERO] =
+            first_zero < WARP ? -first_zero : -INFINITY;
     }
     if (lane >= n)
         return;

@@ -2,6 +2,7 @@
 
 #include "daemon/job.h"
 
+#include <sched.h>
 #include <string.h>
 
 static bool is_urgent(const struct worker *worker)
@@ -100,9 +101,11 @@ static struct job *await_job(struct worker *worker)
 {
     double until = polling_pays() ? now_seconds() + POLL_SECONDS : 0;
 
-    while (atomic_load(&worker->crew->poller) == worker && now_seconds() < until)
+    while (atomic_load(&worker->crew->poller) == worker && now_seconds() < until) {
         if (sem_trywait(&worker->wake) == 0)
             return worker->job;
+        sched_yield();
+    }
     wait_for(&worker->wake);
     return worker->job;
 }

@@ -28,7 +28,8 @@
 #define CPU_WORKERS 4 /* few, since the CPU's routines are themselves threaded */
 
 /* Waking a thread costs as much as a small solve, so threads poll for a while before they sleep.
- * That pays only where each of them has a core to itself. */
+ * That pays only where each of them has a core to itself, and even there they yield, since
+ * the kernel likes to wake a thread on its waker's core. */
 #define POLL_SECONDS 1e-3
 #define DOZE_SECONDS 50e-3 /* then the loop takes naps, too short for its core to sleep deeply */
 #define POLL_MIN_CORES 8

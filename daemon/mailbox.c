@@ -5,6 +5,7 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 
 static bool enough_cores;
 
@@ -53,6 +54,8 @@ static void on_poll(uv_idle_t *poll)
     else if (overdue > 0 && !atomic_load(&box->newest))
         ppoll(&(struct pollfd){ .fd = uv_backend_fd(poll->loop), .events = POLLIN }, 1,
               &(struct timespec){ .tv_nsec = 50000 }, NULL);
+    else
+        sched_yield();
     deliver(box);
 }
 

@@ -25,7 +25,7 @@ static struct la_view wide_product(struct la_queue *q, struct la_view a, struct 
     gpula_type wide = type_wide(x.type);
     struct la_view ax = la_scratch_matrix(q, wide, GPULA_COL_MAJOR, x.rows, x.cols, x.batch);
 
-    if (wide == x.type) {
+    if (wide == x.type && (x.batch == 1 || x.cols > 1)) {
         la_gemm(q, LA_ONE, a, x, LA_ZERO, ax);
     } else if (x.cols > FEW_SIDES) {
         gpula_format order = view_is_row_major(a) ? GPULA_ROW_MAJOR : GPULA_COL_MAJOR;

@@ -37,7 +37,7 @@ const struct la_operation *const la_operations[OP_COUNT] = {
     [GPULA_OP_DIAGNOSE] = &la_diagnosis,
 };
 
-static struct la_number read_scalar(struct la_queue *q, const gpula_array *a)
+static struct la_number read_scalar(struct la_queue *q, const gpula_array *a, bool resident)
 {
     union {
         c128 c128;
@@ -47,7 +47,10 @@ static struct la_number read_scalar(struct la_queue *q, const gpula_array *a)
         uint16_t narrow;
     } value = { 0 };
 
-    la_read(q, &value, a->values, type_size(a->type));
+    if (resident)
+        la_read(q, &value, a->values, type_size(a->type));
+    else
+        memcpy(&value, a->values, type_size(a->type));
     if (type_is_narrow(a->type)) {
         struct narrow format = narrow_of(a->type);
 
@@ -144,7 +147,7 @@ static void run(struct la_task *task, const struct la_operation *operation)
     }
     for (int i = 0; i < GPULA_MAX_INPUTS; i++)
         if (task->plan->in[i] && signatures[task->call->op].in[i].flags & SCALAR)
-            task->scalars[i] = read_scalar(task->q, task->plan->in[i]);
+            task->scalars[i] = read_scalar(task->q, task->plan->in[i], task->call->in[i].resident);
     if (operation->run_in_place && operation->run_in_place(task)) {
         lap(task, &report->solve_seconds);
         return;

@@ -40,32 +40,39 @@ static struct structure structure_of(struct la_queue *q, struct la_view a)
     return edge.lower || edge.upper || edge.hermitian ? structure_in(q, a, a.cols) : edge;
 }
 
+static void use_method(struct la_factors *f, gpula_method method, bool upper)
+{
+    bool lu = method == GPULA_METHOD_LU;
+
+    f->method = method;
+    if (lu || !upper)
+        f->lower = (struct la_triangular){ f->packed, .triangle = lu ? LA_UNIT_LOWER : LA_LOWER };
+    if (lu || upper)
+        f->upper = (struct la_triangular){ f->packed, .triangle = LA_UPPER };
+}
+
 static void choose_method(struct la_queue *q, struct la_factors *f, gpula_method asked)
 {
-    struct structure is;
+    gpula_method method = asked ? asked : GPULA_METHOD_LU;
+    struct structure is = { 0 };
 
-    f->method = asked ? asked : GPULA_METHOD_LU;
-    if (asked == GPULA_METHOD_LU || (!asked && f->a.batch > 1))
-        return;
-    is = structure_of(q, f->a);
-
+    if (asked != GPULA_METHOD_LU && (asked || f->a.batch == 1))
+        is = structure_of(q, f->a);
     if (!asked && (is.lower || is.upper))
-        f->method = GPULA_METHOD_TRIANGULAR;
+        method = GPULA_METHOD_TRIANGULAR;
     else if (!asked && is.hermitian && is.positive_diagonal)
-        f->method = GPULA_METHOD_CHOLESKY;
+        method = GPULA_METHOD_CHOLESKY;
     else if (asked == GPULA_METHOD_CHOLESKY && !is.hermitian)
         la_fail(q, GPULA_EINVAL, "cholesky needs a %s matrix, with both triangles filled in",
                 type_is_complex(f->a.type) ? "Hermitian" : "symmetric");
     else if (asked == GPULA_METHOD_TRIANGULAR && !is.lower && !is.upper)
         la_fail(q, GPULA_EINVAL,
                 "a is not triangular: it has entries on both sides of the diagonal");
-    else if (asked && asked != GPULA_METHOD_CHOLESKY && asked != GPULA_METHOD_TRIANGULAR)
+    else if (method != GPULA_METHOD_LU && method != GPULA_METHOD_CHOLESKY &&
+             method != GPULA_METHOD_TRIANGULAR)
         la_fail(q, GPULA_EUNSUPPORTED,
                 "a is dense, so the method must be lu, cholesky or triangular");
-    if (f->method == GPULA_METHOD_TRIANGULAR && is.upper)
-        f->upper = (struct la_triangular){ f->packed, .triangle = LA_UPPER };
-    else if (f->method == GPULA_METHOD_TRIANGULAR)
-        f->lower = (struct la_triangular){ f->packed, .triangle = LA_LOWER };
+    use_method(f, method, method == GPULA_METHOD_TRIANGULAR && is.upper);
 }
 
 static struct la_range each_line(struct la_queue *q, const struct la_factors *f)
@@ -109,23 +116,9 @@ static void allocate_pivots(struct la_queue *q, struct la_factors *f, struct la_
     f->targets = la_alloc(q, memory, bytes);
 }
 
-static void review_pivots(struct la_queue *q, struct la_factors *f, int32_t *failed_at)
-{
-    double small = sqrt(type_epsilon(f->a.type));
-
-    if (f->method == GPULA_METHOD_LU) {
-        f->lower = (struct la_triangular){ f->packed, .triangle = LA_UNIT_LOWER };
-        f->upper = (struct la_triangular){ f->packed, .triangle = LA_UPPER };
-    } else if (f->method == GPULA_METHOD_CHOLESKY) {
-        f->lower = (struct la_triangular){ f->packed, .triangle = LA_LOWER };
-        small = sqrt(small);
-    }
-    pivots_review(q, view_diagonal(f->packed), &(struct pivot_review){ small, failed_at },
-                  f->pivot_review);
-}
-
 static void eliminate(struct la_queue *q, struct la_factors *f)
 {
+    double small = sqrt(type_epsilon(f->a.type));
     int32_t *failed_at = NULL;
 
     equilibrate(q, f);
@@ -135,11 +128,13 @@ static void eliminate(struct la_queue *q, struct la_factors *f)
         swaps_trace(each_line(q, f),
                     &(struct swaps){ f->a.rows, f->pivots, f->sources, f->targets });
     } else if (f->method == GPULA_METHOD_CHOLESKY) {
+        small = sqrt(small); /* its diagonal holds the pivots' roots */
         failed_at = la_scratch(q, f->a.batch, sizeof *failed_at);
         if (failed_at && f->a.rows)
             q->backend->potrf(q, &f->packed, failed_at);
     }
-    review_pivots(q, f, failed_at);
+    pivots_review(q, view_diagonal(f->packed), &(struct pivot_review){ small, failed_at },
+                  f->pivot_review);
 }
 
 /* Many tiny matrices would spend their time going to and from memory between the steps. */
@@ -148,8 +143,7 @@ static bool eliminate_at_once(struct la_queue *q, struct la_factors *f, gpula_me
     if ((asked && asked != GPULA_METHOD_LU) || la_status(q) || !q->backend->factorise_small ||
         !q->backend->factorise_small(q, f))
         return false;
-    f->method = GPULA_METHOD_LU;
-    review_pivots(q, f, NULL);
+    use_method(f, GPULA_METHOD_LU, false);
     choose_row_scales(q, f);
     return true;
 }
@@ -183,7 +177,7 @@ void la_factorise(struct la_queue *q, struct la_view a, gpula_method method,
         la_read(q, &failure, f->pivot_review + PIVOTS_FIRST_ZERO, sizeof failure) ||
         first_position(failure) < 0)
         return;
-    f->method = GPULA_METHOD_LU; /* it only looked positive definite */
+    use_method(f, GPULA_METHOD_LU, false); /* it only looked positive definite */
     choose_row_scales(q, f);
     eliminate(q, f);
 }

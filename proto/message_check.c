@@ -86,6 +86,9 @@ static int operand_check(struct operand *operand, const struct parameter *parame
         return error->status;
     if (parameter->flags & SCALAR && (a->rows != 1 || a->cols != 1 || a->batch != 1))
         return error_set(error, GPULA_EINVAL, "%s must be a scalar: one 1 x 1 array", what);
+    if (parameter->flags & SCALAR && operand->parts[PART_VALUES].kind == IN_OBJECT)
+        return error_set(error, GPULA_EINVAL,
+                         "%s is a scalar, so it can be an object but not lie in one", what);
     for (int part = 0; part < array_parts(a); part++)
         if (location_check(operand, part, what, output, error))
             return error->status;
@@ -118,7 +121,8 @@ static int operands_check(struct request *request, bool output, struct error *er
 static int arguments_check(const struct request *request, struct error *error)
 {
     gpula_op op = request->op;
-    bool targets = op == GPULA_OP_CANCEL || op == GPULA_OP_PROGRESS || op == GPULA_OP_REGISTER || op == GPULA_OP_UNREGISTER;
+    bool targets = op == GPULA_OP_CANCEL || op == GPULA_OP_PROGRESS || op == GPULA_OP_REGISTER ||
+                   op == GPULA_OP_UNREGISTER;
     const struct {
         const char *name;
         uint64_t value;
