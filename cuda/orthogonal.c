@@ -88,10 +88,8 @@ bool cuda_all_converged(struct cuda_queue *q, const int *infos, int64_t count)
 static void heevd_members(struct cuda_queue *q, struct la_view a, struct la_view values,
                           cusolverEigMode_t mode, int *infos)
 {
-    /* Up to here the batched routine is the quicker one even for a single matrix. */
-    enum { SMALL_ORDER = 512 };
     cudaDataType type = cuda_type(a.type);
-    bool batched = a.batch > 1 || a.rows <= SMALL_ORDER;
+    bool batched = a.batch > 1 || a.rows <= 32; /* it has kernels of its own for the small */
     struct solver_work w = { 0 };
 
 #define ARGUMENTS                                                                              \

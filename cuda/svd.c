@@ -2,6 +2,7 @@
  *
  *     gesvdjBatched    Jacobi, for the small
  *     gesvdp           polar decomposition, unless it had to perturb the matrix beyond rounding
+ *     gesvdp in double for a single-precision matrix, where that perturbation is below rounding
  *     gesvd            QR iteration, several times slower, for whatever those leave
  *
  * The first two give V rather than its adjoint, and all destroy their input. */
@@ -16,6 +17,7 @@ struct attempt {
     struct la_view a; /* room for a copy of them, */
     struct la_view v; /* and for V */
     int *infos;
+    double tolerance; /* of a perturbation */
 };
 
 static cusolverEigMode_t begin(const struct attempt *t)
@@ -35,9 +37,9 @@ static bool accept_v(const struct attempt *t)
 /* Jacobi writes vectors even when it is not asked for them, so these are always somewhere. */
 static void *u_of(const struct attempt *t)
 {
-    size_t bytes = (size_t)view_count(t->v) * type_size(t->v.type);
-
-    return t->f.u.values ? t->f.u.values : (char *)t->v.values + bytes;
+    if (t->f.u.values)
+        return t->f.u.values;
+    return view_block(t->v, 0, t->v.cols * t->v.batch, 0, 0).values;
 }
 
 static bool by_jacobi(const struct attempt *t)
@@ -78,7 +80,7 @@ static bool by_polar(const struct attempt *t)
                                          t->infos, &perturbation));
 #undef ARGUMENTS
     cuda_solver_work_free(q, &w);
-    return accept_v(t) && perturbation <= type_epsilon(t->a.type);
+    return accept_v(t) && perturbation <= t->tolerance;
 }
 
 static bool by_qr_iteration(const struct attempt *t)
@@ -110,40 +112,76 @@ static struct la_view members(struct la_view v, int64_t first, int64_t count)
     return some;
 }
 
-static void take(struct attempt *t, const struct la_svd *f, int64_t first, int64_t count)
+static struct la_svd some_of(const struct la_svd *f, int64_t first, int64_t count)
 {
-    t->f = (struct la_svd){ members(f->a, first, count), members(f->u, first, count),
+    return (struct la_svd){ members(f->a, first, count), members(f->u, first, count),
                             members(f->s, first, count), members(f->vt, first, count) };
 }
 
-static struct la_view room(struct la_queue *q, struct la_view like, int64_t batch, int copies)
+static struct la_view room(struct la_queue *q, struct la_view like, gpula_type type, int copies)
 {
-    void *values = la_scratch(q, like.rows * like.cols * batch * copies, type_size(like.type));
+    void *values = copies ? la_scratch(q, view_count(like) * copies, type_size(type)) : NULL;
 
-    return view_packed(values, like.type, GPULA_COL_MAJOR, like.rows, like.cols, batch);
+    return view_packed(values, type, GPULA_COL_MAJOR, like.rows, like.cols, like.batch);
 }
 
-void cuda_gesvd(struct la_queue *base, const struct la_svd *f)
+static struct attempt attempt_at(struct la_queue *q, struct la_svd f, double tolerance)
 {
-    struct la_memory mark = base->scratch;
+    return (struct attempt){ cuda_queue(q),
+                             f,
+                             room(q, f.a, f.a.type, 1),
+                             room(q, f.a, f.a.type, f.u.values ? 1 : 2),
+                             la_scratch(q, f.a.batch, sizeof(int)),
+                             tolerance };
+}
+
+static void convert(struct la_queue *q, struct la_view to, struct la_view from)
+{
+    if (to.values)
+        array_convert(q, to, &(struct source){ from });
+}
+
+static bool in_double(const struct attempt *single)
+{
+    struct la_queue *q = &single->q->base;
+    struct la_memory mark = q->scratch;
+    const struct la_svd *f = &single->f;
+    gpula_type wide = type_wide(f->a.type);
+    int sets = f->u.values != NULL;
+    struct la_svd widened = { room(q, f->a, wide, 1), room(q, f->a, wide, sets),
+                              room(q, f->s, GPULA_F64, 1), room(q, f->a, wide, sets) };
+    struct attempt t = attempt_at(q, widened, single->tolerance);
+    bool done;
+
+    convert(q, widened.a, f->a);
+    done = by_polar(&t) || by_qr_iteration(&t);
+    convert(q, f->u, widened.u);
+    convert(q, f->s, widened.s);
+    convert(q, f->vt, widened.vt);
+    la_scratch_rewind(q, mark);
+    return done;
+}
+
+void cuda_gesvd(struct la_queue *q, const struct la_svd *f)
+{
+    struct la_memory mark = q->scratch;
     bool small = f->a.rows <= JACOBI_BATCH_ORDER;
     int64_t group = small ? MIN(f->a.batch, JACOBI_GROUP) : 1;
-    struct attempt t = { .q = cuda_queue(base),
-                         .a = room(base, f->a, group, 1),
-                         .v = room(base, f->a, group, f->u.values ? 1 : 2),
-                         .infos = la_scratch(base, group, sizeof(int)) };
+    struct attempt t = attempt_at(q, some_of(f, 0, group), type_epsilon(f->a.type));
 
-    for (int64_t first = 0; first < f->a.batch && !la_status(base); first += group) {
+    for (int64_t first = 0; first < f->a.batch && !la_status(q); first += group) {
         int64_t end = MIN(first + group, f->a.batch);
 
-        take(&t, f, first, end - first);
+        t.f = some_of(f, first, end - first);
         if (small ? by_jacobi(&t) : by_polar(&t))
             continue;
-        for (int64_t k = first; k < end && !la_status(base); k++) {
-            take(&t, f, k, 1);
-            if (!(small && by_jacobi(&t)) && !by_qr_iteration(&t))
-                la_fail(base, GPULA_EDEVICE, "cuSOLVER's gesvd did not converge on this matrix");
+        for (int64_t k = first; k < end && !la_status(q); k++) {
+            t.f = some_of(f, k, 1);
+            if (small && by_jacobi(&t))
+                continue;
+            if (!(type_is_single(f->a.type) ? in_double(&t) : by_qr_iteration(&t)))
+                la_fail(q, GPULA_EDEVICE, "cuSOLVER's gesvd did not converge on this matrix");
         }
     }
-    la_scratch_rewind(base, mark);
+    la_scratch_rewind(q, mark);
 }

@@ -63,22 +63,25 @@ void la_judge_pivots(struct la_task *task, struct la_view packed, int32_t *faile
 
 /* A D = Q R, as geqrf leaves it, where D scales the columns so that no square overflows. */
 struct la_qr {
-    struct la_view packed;
+    struct la_view packed, riders;
     struct la_scales scales;
     void *tau;
 };
 
-/* Of the first columns of `work`, which is column-major and gets A D there. Any further columns
- * come out with the adjoint of Q applied, as far down as R goes. */
-struct la_qr la_qr_factorise(struct la_queue *q, struct la_view a, struct la_view work);
+/* `riders` is optional: further columns, which come out with the adjoint of Q applied, as far down
+ * as R goes. */
+struct la_qr la_qr_factorise(struct la_queue *q, struct la_view a, const struct excerpt *riders);
 
-/* The reduced factors of A, with `r` multiplied by `times`. Q needs a `work` that had no further
- * columns. Either does nothing for a view with no values. */
+/* The reduced factors of A, with `r` multiplied by `times`. Q cannot be formed if there were
+ * riders. Either does nothing for a view with no values. */
 void la_qr_form_r(struct la_queue *q, const struct la_qr *f, struct la_scales times,
                   struct la_view r);
 void la_qr_form_q(struct la_queue *q, const struct la_qr *f, struct la_view out);
 
-/* Of square column-major members with entries near 1, into scratch. */
+/* Of square column-major members with entries near 1, into scratch. May change `a` by rounding. */
 struct la_svd la_square_svd(struct la_queue *q, struct la_view a, bool with_vectors);
+
+/* Of a packed view, which must be finite and Hermitian. `v` has no values if it is not wanted. */
+void la_eigenvalues(struct la_queue *q, struct la_view a, struct la_view w, struct la_view v);
 
 #endif

@@ -27,21 +27,22 @@ static void reduce(const struct la_systems *s, struct la_view a, struct reduced 
     bool wide = a.rows < a.cols, riding = !wide && s->b.cols <= a.cols;
     struct la_view tall = wide ? view_op(a, GPULA_ADJOINT) : a;
     int64_t m = tall.rows, n = tall.cols, sides = s->b.cols;
-    struct la_view work = matrix(s, m, riding ? n + sides : n);
-    struct la_view b = riding ? view_block(work, 0, n, m, sides) : matrix(s, a.rows, sides);
-    struct la_qr f;
+    struct excerpt scaled_b = { s->b, .times = la_column_scales(q, s->b) };
+    struct la_qr f = la_qr_factorise(q, tall, riding ? &scaled_b : NULL);
+    struct la_view b;
 
     p->op = wide ? GPULA_ADJOINT : GPULA_AS_IS;
-    p->b_scales = la_column_scales(q, s->b);
-    la_excerpt(q, b, (struct excerpt){ s->b, .times = p->b_scales });
-    f = la_qr_factorise(q, tall, work);
+    p->b_scales = scaled_b.times;
     p->r = matrix(s, n, n);
     la_qr_form_r(q, &f, p->a_scales, p->r);
-    p->c = view_block(b, 0, 0, n, sides);
-    if (riding)
+    if (riding) {
+        p->c = view_block(f.riders, 0, 0, n, sides);
         return;
-    p->basis = matrix(s, m, n);
+    }
+    p->basis = la_scratch_matrix(q, a.type, GPULA_COL_MAJOR, m, n, a.batch);
     la_qr_form_q(q, &f, p->basis);
+    p->c = b = matrix(s, a.rows, sides);
+    la_excerpt(q, b, scaled_b);
     if (wide)
         return;
     p->c = matrix(s, n, sides);
@@ -121,8 +122,8 @@ static void check(const struct la_systems *s, struct la_view a)
     int64_t count = s->b.cols * s->b.batch;
     double *checks = la_scratch(q, count * DIRECT_TOTALS, sizeof *checks);
     struct direct_check v = {
-        .ax = la_scratch_matrix(q, type_wide(a.type), GPULA_COL_MAJOR, a.rows, s->b.cols,
-                                s->b.batch),
+        .ax =
+            la_scratch_matrix(q, type_wide(a.type), GPULA_COL_MAJOR, a.rows, s->b.cols, s->b.batch),
         .r = matrix(s, a.rows, s->b.cols),
         .row_sizes = la_column_sizes(q, view_transposed(a)),
         .x_sizes = la_column_sizes(q, s->x),

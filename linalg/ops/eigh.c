@@ -15,17 +15,9 @@ static int plan_eigh(struct la_plan *plan)
 
 static void run_eigh(struct la_task *task)
 {
-    struct la_queue *q = task->q;
     struct la_view a = la_dense_input(task);
-    struct la_scales scales = la_member_scales(q, a);
-    struct la_view w = la_output(task, VALUES), v = la_output(task, VECTORS);
-    struct la_view work = la_workplace(q, v);
 
-    la_hermitian_copy(q, work, a, scales);
-    if (!la_status(q) && a.rows)
-        q->backend->heevd(q, &work, &w, v.values != NULL);
-    la_excerpt(q, w, (struct excerpt){ w, .over = scales });
-    la_deliver(q, v, work);
+    la_eigenvalues(task->q, a, la_output(task, VALUES), la_output(task, VECTORS));
 }
 
 const struct la_operation la_eigh = { .plan = plan_eigh, .run = run_eigh };

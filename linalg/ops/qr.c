@@ -21,8 +21,7 @@ static void run_qr(struct la_task *task)
     struct la_qr f;
 
     la_require_finite(q, a, "a");
-    f = la_qr_factorise(q, a,
-                        la_scratch_matrix(q, a.type, GPULA_COL_MAJOR, a.rows, a.cols, a.batch));
+    f = la_qr_factorise(q, a, NULL);
     la_qr_form_r(q, &f, (struct la_scales){ 0 }, la_output(task, OUT_R));
     la_qr_form_q(q, &f, la_output(task, OUT_Q));
 }

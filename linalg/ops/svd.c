@@ -24,8 +24,7 @@ static void decompose(struct la_queue *q, struct la_view a, struct la_scales sca
     struct la_svd f;
 
     if (a.rows > a.cols) {
-        struct la_qr qr = la_qr_factorise(
-            q, a, la_scratch_matrix(q, a.type, GPULA_COL_MAJOR, a.rows, a.cols, a.batch));
+        struct la_qr qr = la_qr_factorise(q, a, NULL);
 
         if (u.values)
             basis = la_scratch_matrix(q, a.type, GPULA_COL_MAJOR, a.rows, a.cols, a.batch);

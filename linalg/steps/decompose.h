@@ -1,4 +1,5 @@
-/* Around the decompositions that a caller gets to see: their input, their parts and their status. */
+/* Around the decompositions that a caller gets to see: their input, their parts and their status.
+ */
 #ifndef LINALG_STEPS_DECOMPOSE_H
 #define LINALG_STEPS_DECOMPOSE_H
 
@@ -51,16 +52,27 @@ struct member_verdict {
 struct reflectors {
     struct la_view packed, q; /* both column-major */
     const void *tau;
+    double *squares; /* of each reflector's entries below the diagonal */
+};
+
+/* Adds noise to each entry: in proportion to it, and of a fixed size. */
+struct dither {
+    struct la_view from; /* zeros if it has no values */
+    double relative, absolute;
 };
 
 #define DECOMPOSE_STEPS(X)                                   \
     X(MAP, excerpt_copy, excerpt, 0, 0, no_end)              \
     X(COLUMNS, hermitian_copy, hermitian_part, 0, 1, no_end) \
+    X(MAP, faint_drop, source, 0, 0, no_end)                 \
+    X(MAP, dither_add, dither, 0, 0, no_end)                 \
+    X(COLUMNS, reflectors_measure, reflectors, 1, 0, no_end) \
+    X(VECTOR, reflectors_check, reflectors, 1, 0, no_end)    \
     X(VECTOR, reflectors_expand, reflectors, 0, 0, no_end)
 
 #define DECOMPOSE_UNTYPED_STEPS(X)                          \
     X(VECTOR, candidates_largest, candidates, 0, 1, no_end) \
-    X(VECTOR, flags_count, flags, 1, 0, no_end) \
+    X(VECTOR, flags_count, flags, 1, 0, no_end)             \
     X(VECTOR, row_order_trace, row_order, 0, 0, no_end)     \
     X(VECTOR, members_judge, member_verdict, 0, 1, no_end)
 
@@ -112,6 +124,39 @@ LA_INLINE void FN(hermitian_copy)(const struct hermitian_part *v, T a, int64_t i
         allowed *= sqrt(FN(abs)(FN(at)(&v->a, i, i, k))) * sqrt(FN(abs)(FN(at)(&v->a, j, j, k)));
     if (!(FN(abs)(gap) <= allowed))
         keep_first(&acc[0], (k * v->a.cols + j) * v->a.rows + i);
+}
+
+/* For a matrix with entries near 1. */
+LA_INLINE T FN(faint_drop)(const struct source *v, int64_t i, int64_t j, int64_t k)
+{
+    T x = FN(at)(&v->from, i, j, k);
+    double epsilon = type_epsilon(v->from.type);
+
+    return i != j && fabs(RE(x)) + fabs(IM(x)) < epsilon * epsilon ? (T)0 : x;
+}
+
+LA_INLINE T FN(dither_add)(const struct dither *v, int64_t i, int64_t j, int64_t k)
+{
+    W x = v->from.values ? FN(at)(&v->from, i, j, k) : (T)0;
+    double z = noise((uint64_t)i << 32 | (uint64_t)j);
+
+    return (T)(x + z * (v->relative * x + WIDE(v->absolute, 0)));
+}
+
+LA_INLINE void FN(reflectors_measure)(const struct reflectors *v, T entry, int64_t i, int64_t j,
+                                      int64_t k, double *acc)
+{
+    acc[0] += i > j ? FN(inner)(entry, entry) : 0;
+}
+
+/* Counts those that are not unitary, which takes |tau|^2 |v|^2 = 2 Re(tau). */
+LA_INLINE void FN(reflectors_check)(const struct reflectors *v, const struct la_scalars *s,
+                                    int64_t r, double *acc)
+{
+    T tau = VEC(v->tau)[r];
+    double defect = FN(inner)(tau, tau) * (1 + v->squares[r]) - 2 * RE(tau);
+
+    acc[0] += !(fabs(defect) <= 64 * type_epsilon(v->packed.type));
 }
 
 /* Column j of Q is H_0 ... H_j e_j, where H_r = I - tau_r v_r v_r^H and v_r starts with a 1. */

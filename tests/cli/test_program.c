@@ -76,6 +76,11 @@ static void results_have_the_right_values_type_and_dimensions(void **state)
         { "dot vector.npy b.mtx", GPULA_F64, 0, 1, { 10 } },
         { "norm a.mtx --ord max", GPULA_F64, 0, 1, { 3 } },
         { "trace t10.mtx", GPULA_F64, 0, 1, { 20 } },
+        { "inv a.mtx", GPULA_F64, 2, 4, { 0.5, 0, -0.5, 1 } },
+        { "det t10.mtx", GPULA_F64, 0, 1, { 11 } },
+        { "svd singular.mtx", GPULA_F64, 1, 2, { 5, 0 } },
+        { "eigh singular.mtx", GPULA_F64, 1, 2, { 0, 5 } },
+        { "lstsq singular.mtx vector.npy", GPULA_F64, 1, 2, { 0.2, 0.4 } },
     };
 
     (void)state;

@@ -2,9 +2,9 @@
 #include "tests/linalg/oracle.h"
 
 /* Rows, columns and members. A GPU changes its routines past order 32 and for large batches. */
-static const int64_t shapes[][3] = { { 0, 0, 1 },   { 0, 3, 1 },   { 3, 0, 2 },   { 1, 1, 1 },
-                                     { 1, 5, 3 },   { 5, 1, 1 },   { 7, 7, 1 },   { 4, 4, 70 },
-                                     { 9, 5, 33 },  { 5, 9, 3 },   { 33, 33, 2 }, { 67, 35, 1 },
+static const int64_t shapes[][3] = { { 0, 0, 1 },   { 0, 3, 1 },  { 3, 0, 2 },   { 1, 1, 1 },
+                                     { 1, 5, 3 },   { 5, 1, 1 },  { 7, 7, 1 },   { 4, 4, 70 },
+                                     { 9, 5, 33 },  { 5, 9, 3 },  { 33, 33, 2 }, { 67, 35, 1 },
                                      { 35, 41, 2 }, { 65, 65, 1 } };
 
 #define FOR_MEMBERS(a) for (int64_t k = 0; k < (a)->batch; k++)
@@ -163,8 +163,9 @@ static void cholesky_and_eigh_need_symmetry_to_within_rounding(void)
         assert_ok(CALL(*op, { MATRIX(2, 2, 1, 1e-17, -2e-17, 1) }, { &out }));
     }
     out = resident_output();
-    assert_refused(CALL(GPULA_OP_CHOLESKY, { MATRIX(3, 3, 1e30, 0, 0, 0, 1, 0.5, 0, 0, 1) }, { &out }),
-                   GPULA_EINVAL, "not symmetric");
+    assert_refused(
+        CALL(GPULA_OP_CHOLESKY, { MATRIX(3, 3, 1e30, 0, 0, 0, 1, 0.5, 0, 0, 1) }, { &out }),
+        GPULA_EINVAL, "not symmetric");
 }
 
 /* ---- qr, svd and eigh ---- */
@@ -228,20 +229,23 @@ static void check_eigh(gpula_array a)
 
 static void qr_multiplies_back(void)
 {
-    FOR_EACH(type, float_types) FOR_EACH(s, shapes)
-    check_qr(random_batch(*type, dense_formats[random_below(2)], (*s)[0], (*s)[1], (*s)[2]));
+    FOR_EACH(type, float_types)
+    FOR_EACH(s, shapes)
+        check_qr(random_batch(*type, dense_formats[random_below(2)], (*s)[0], (*s)[1], (*s)[2]));
 }
 
 static void svd_multiplies_back(void)
 {
-    FOR_EACH(type, float_types) FOR_EACH(s, shapes)
-    check_svd(random_batch(*type, dense_formats[random_below(2)], (*s)[0], (*s)[1], (*s)[2]));
+    FOR_EACH(type, float_types)
+    FOR_EACH(s, shapes)
+        check_svd(random_batch(*type, dense_formats[random_below(2)], (*s)[0], (*s)[1], (*s)[2]));
 }
 
 static void eigh_multiplies_back(void)
 {
-    FOR_EACH(type, float_types) FOR_EACH(s, shapes)
-    check_eigh(random_hermitian(*type, dense_formats[random_below(2)], (*s)[0], (*s)[2], 0));
+    FOR_EACH(type, float_types)
+    FOR_EACH(s, shapes)
+        check_eigh(random_hermitian(*type, dense_formats[random_below(2)], (*s)[0], (*s)[2], 0));
 }
 
 /* Entry (i, j) times scale * grade^(i + j), which keeps a Hermitian matrix so. */
@@ -250,6 +254,17 @@ static gpula_array graded(gpula_array a, double scale, double grade)
     for (int64_t i = 0; i < a.rows; i++)
         for (int64_t j = 0; j < a.cols; j++)
             set(&a, i, j, get(&a, i, j) * (scale * pow(grade, (double)(i + j))));
+    return a;
+}
+
+/* Off the diagonal, squares are subnormal. */
+static gpula_array faintly_coupled(gpula_type type, int64_t n)
+{
+    double faint = real_type(type) == GPULA_F32 ? 1e-21 : 1e-160;
+    gpula_array a = graded(random_hermitian(type, GPULA_ROW_MAJOR, n, 1, 0), faint, 1);
+
+    for (int64_t i = 0; i < n; i++)
+        set(&a, i, i, (double)i / (double)n);
     return a;
 }
 
@@ -264,6 +279,7 @@ static void svd_qr_and_eigh_take_any_rank_and_scale(void)
             filled(*type, *n, *n, 0),
             filled(*type, *n, *n, 1),
             identity(*type, *n),
+            faintly_coupled(*type, *n),
             graded(random_hermitian(*type, GPULA_ROW_MAJOR, *n, 1, 0), huge, 1),
             graded(random_hermitian(*type, GPULA_ROW_MAJOR, *n, 1, 0), 1 / huge, 1),
             graded(random_hermitian(*type, GPULA_COL_MAJOR, *n, 1, 0), 1, 0.3),
