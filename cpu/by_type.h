@@ -8,8 +8,8 @@
      : (type) == GPULA_C128 ? prefix##z##name(__VA_ARGS__) \
                             : prefix##c##name(__VA_ARGS__))
 
-/* For LAPACKE routines whose real and complex forms differ: each call is given without its start. */
-#define BY_KIND(type, real_call, complex_call)          \
+/* For LAPACKE routines whose real and complex forms differ: give each without its prefix. */
+#define BY_KIND(type, real_call, complex_call)        \
     ((type) == GPULA_F64    ? LAPACKE_d##real_call    \
      : (type) == GPULA_F32  ? LAPACKE_s##real_call    \
      : (type) == GPULA_C128 ? LAPACKE_z##complex_call \

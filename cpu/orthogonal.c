@@ -130,14 +130,15 @@ static int gesvd_member(const struct job *job, int64_t k, const struct workspace
     size_t bytes = (size_t)n * (size_t)n * type_size(type);
     void *a = w->work, *work = (char *)a + bytes, *s = view_member(f->s, k).values;
     void *u = view_member(f->u, k).values, *vt = view_member(f->vt, k).values;
+    const char *given = (const char *)f->a.values + (size_t)k * bytes;
     char want = u ? 'S' : 'N';
 
 #define ARGUMENTS n, n, a, n, s, u, n, vt, n, work, size
-    memcpy(a, view_member(f->a, k).values, bytes);
+    memcpy(a, given, bytes);
     if (!BY_KIND(type, gesdd_work(LAPACK_COL_MAJOR, want, ARGUMENTS, w->integers),
                  gesdd_work(LAPACK_COL_MAJOR, want, ARGUMENTS, w->reals, w->integers)))
         return 0;
-    memcpy(a, view_member(f->a, k).values, bytes);
+    memcpy(a, given, bytes);
     return BY_KIND(type, gesvd_work(LAPACK_COL_MAJOR, want, want, ARGUMENTS),
                    gesvd_work(LAPACK_COL_MAJOR, want, want, ARGUMENTS, w->reals));
 #undef ARGUMENTS

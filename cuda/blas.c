@@ -55,8 +55,12 @@ void cuda_trsm(struct la_queue *base, const struct la_trsm *p)
             CUBLAS(q, p->type, trsmBatched_64, CUBLAS_SIDE_LEFT, half, op, diagonal, p->n, p->sides,
                    one, a, p->a.ld, b, p->b.ld, p->batch);
         la_scratch_rewind(base, mark);
-    } else if (p->sides == 1) {
-        CUBLAS(q, p->type, trsv_64, half, op, diagonal, p->n, p->a.values, p->a.ld, p->b.values, 1);
+    } else if (p->sides <= 2) { /* trsm is several times slower on so few */
+        for (int64_t j = 0; j < p->sides; j++) {
+            void *x = (char *)p->b.values + (size_t)(j * p->b.ld) * type_size(p->type);
+
+            CUBLAS(q, p->type, trsv_64, half, op, diagonal, p->n, p->a.values, p->a.ld, x, 1);
+        }
     } else {
         CUBLAS(q, p->type, trsm_64, CUBLAS_SIDE_LEFT, half, op, diagonal, p->n, p->sides, one,
                p->a.values, p->a.ld, p->b.values, p->b.ld);

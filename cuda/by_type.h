@@ -13,7 +13,7 @@
 #define CUSOLVER(q, type, name, ...) \
     cusolver_check(q, BY_TYPE(type, cusolverDn, name, (q)->solver, __VA_ARGS__), "cusolver " #name)
 
-/* For cuSOLVER routines whose real and complex names differ: each call is given without its start. */
+/* For cuSOLVER routines whose real and complex names differ: give each without its prefix. */
 #define BY_KIND(type, real_call, complex_call)          \
     ((type) == GPULA_F64    ? cusolverDnD##real_call    \
      : (type) == GPULA_F32  ? cusolverDnS##real_call    \

@@ -34,7 +34,8 @@ int la_plan_limits(struct la_plan *plan, int64_t order)
                          SHAPE_OF(*a), order);
     if (a->rows * a->cols > LA_MAX_QR_ELEMENTS)
         return error_set(plan->error, GPULA_ELIMIT,
-                         "a is " SHAPE_FORMAT ", but 32-bit workspace sizes limit it to %d elements",
+                         "a is " SHAPE_FORMAT
+                         ", but 32-bit workspace sizes limit it to %d elements",
                          SHAPE_OF(*a), LA_MAX_QR_ELEMENTS);
     return 0;
 }
@@ -113,10 +114,10 @@ static void fail_unmatched(struct la_queue *q, struct la_view a, int64_t at)
 }
 
 void la_hermitian_copy(struct la_queue *q, struct la_view lower, struct la_view a,
-                       struct la_scales scales)
+                       struct la_scales scales, double faint)
 {
     /* Room for the rounding of a product such as Q D Q^H. */
-    struct hermitian_part part = { a, lower, scales, 128 * type_epsilon(a.type) };
+    struct hermitian_part part = { a, lower, scales, 128 * type_epsilon(a.type), faint };
     double *unmatched = la_scratch(q, a.cols * a.batch, sizeof *unmatched);
     const double *first;
     int64_t at;
@@ -140,8 +141,7 @@ void la_judge_members(struct la_task *task, const struct la_factors *f, const do
     struct member_verdict verdict = {
         { f->pivot_review, f->conditions, type_epsilon(f->a.type) },
         f->method == GPULA_METHOD_CHOLESKY ? GPULA_NOT_POSITIVE_DEFINITE : GPULA_SINGULAR,
-        errors,
-        statuses ? statuses : la_scratch(q, f->a.batch, sizeof *statuses),
+        .errors = errors,
     };
     struct la_systems members = { .x = view_column(f->a, 0), .report = &task->call->report };
     const double *first;
@@ -149,14 +149,16 @@ void la_judge_members(struct la_task *task, const struct la_factors *f, const do
     int32_t status;
     int64_t member;
 
+    verdict.statuses = statuses ? statuses : la_scratch(q, f->a.batch, sizeof *statuses);
     members_judge(la_each(q, LA_UNTYPED, f->a.batch), &verdict);
     first = la_totals(q);
     member = first ? first_position(*first) : -1;
     if (member < 0 || la_read(q, &status, verdict.statuses + member, sizeof status))
         return;
     if (status == GPULA_INACCURATE)
-        error_set(&why, status, "A times the result is far from the identity: the elimination was "
-                                "unstable, or the result overflowed");
+        error_set(&why, status,
+                  "A times the result is far from the identity: the elimination was "
+                  "unstable, or the result overflowed");
     else
         la_factors_explain(q, f, member, &why);
     la_systems_fail(&members, member, status, "%s", why.message);

@@ -48,7 +48,7 @@ struct la_scales la_member_scales(struct la_queue *q, struct la_view a);
 /* Fills the lower triangle of a column-major view from a packed one, and zeroes the rest. Fails
  * the queue, naming the position, unless `a` is finite and Hermitian to within rounding. */
 void la_hermitian_copy(struct la_queue *q, struct la_view lower, struct la_view a,
-                       struct la_scales scales);
+                       struct la_scales scales, double faint);
 
 /* Gives each member a status and reports the first failure. Of the factors it reads the method, the
  * pivot review and the conditions. `errors` and `statuses` may be NULL. */
@@ -78,7 +78,7 @@ void la_qr_form_r(struct la_queue *q, const struct la_qr *f, struct la_scales ti
                   struct la_view r);
 void la_qr_form_q(struct la_queue *q, const struct la_qr *f, struct la_view out);
 
-/* Of square column-major members with entries near 1, into scratch. May change `a` by rounding. */
+/* Of square column-major members with entries near 1, into scratch. */
 struct la_svd la_square_svd(struct la_queue *q, struct la_view a, bool with_vectors);
 
 /* Of a packed view, which must be finite and Hermitian. `v` has no values if it is not wanted. */

@@ -160,9 +160,9 @@ void la_least_squares(const struct la_systems *s, struct la_view a, const gpula_
     struct rank_cut cut = {
         .rcond = options->rcond > 0 ? options->rcond : default_rcond(a),
         .n = MIN(a.rows, a.cols),
-        .ranks = ranks ? ranks : la_scratch(q, s->x.batch, sizeof *ranks),
     };
 
+    cut.ranks = ranks ? ranks : la_scratch(q, s->x.batch, sizeof *ranks);
     a = view_op(a, options->transpose_a);
     reduce(s, a, &p);
     s->report->precond = GPULA_PRECOND_NONE;

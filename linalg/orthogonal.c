@@ -1,47 +1,5 @@
-/* QR, the SVD and eigenvalues of views, on the back end's routines.
- *
- * These all rest on Householder reflections, and cuSOLVER makes a faulty one where the squares of a
- * column underflow, as they come to in a matrix of ones or a steeply graded one. So orthogonality
- * is checked, and if it is lost the work is done again with noise at the level of rounding in the
- * input, which keeps every column well above underflow. With no vectors to check, entries far
- * below rounding are dropped beforehand. */
+/* QR, the SVD and eigenvalues of views, on the back end's routines. */
 #include "linalg/decompose.h"
-
-static void dither(struct la_queue *q, struct la_view a)
-{
-    double epsilon = type_epsilon(a.type);
-
-    dither_add(q, a, &(struct dither){ a, 2 * epsilon, epsilon * epsilon });
-}
-
-static bool reflections_are_faulty(struct la_queue *q, struct la_view work, const void *tau)
-{
-    struct reflectors v = { view_block(work, 0, 0, work.rows, MIN(work.rows, work.cols)),
-                            .tau = tau };
-    int64_t count = v.packed.cols * work.batch;
-    const double *faulty;
-
-    v.squares = la_scratch(q, count, sizeof *v.squares);
-    reflectors_measure(q, v.packed, &v, v.squares);
-    reflectors_check(la_each(q, work.type, count), &v);
-    faulty = la_totals(q);
-    return faulty && *faulty > 0;
-}
-
-/* Tries V^H V z = z for a square V and one z of noise. */
-static bool orthogonality_is_lost(struct la_queue *q, struct la_view v)
-{
-    struct la_view z = la_scratch_matrix(q, v.type, GPULA_COL_MAJOR, v.rows, 1, v.batch);
-    struct la_view vz = la_scratch_matrix(q, v.type, GPULA_COL_MAJOR, v.rows, 1, v.batch);
-
-    dither_add(q, z, &(struct dither){ .absolute = 1 });
-    la_gemm(q, LA_ONE, v, z, LA_ZERO, vz);
-    la_gemm(q, LA_ONE, view_op(v, GPULA_ADJOINT), vz, (struct la_number){ -1, 0 }, z);
-    column_sizes(q, view_vector(z.values, z.type, view_count(z)), &(struct weighting){ 0 },
-                 q->mailbox);
-    return !la_wait(q) &&
-           !(q->mailbox[SIZE_MAX_ABS] <= 2 * (double)(v.rows + 32) * type_epsilon(v.type));
-}
 
 /* ---- QR ---- */
 
@@ -57,17 +15,11 @@ struct la_qr la_qr_factorise(struct la_queue *q, struct la_view a, const struct 
         .tau = la_scratch(q, MIN(work.rows, work.cols) * work.batch, type_size(a.type)),
     };
 
-    for (int attempt = 0; attempt < 2 && view_count(a); attempt++) {
-        la_excerpt(q, f.packed, (struct excerpt){ a, .times = f.scales });
-        if (riders)
-            la_excerpt(q, f.riders, *riders);
-        if (attempt)
-            dither(q, f.packed);
-        if (!la_status(q))
-            q->backend->geqrf(q, &work, f.tau);
-        if (attempt || !reflections_are_faulty(q, work, f.tau))
-            break;
-    }
+    la_excerpt(q, f.packed, (struct excerpt){ a, .times = f.scales });
+    if (riders)
+        la_excerpt(q, f.riders, *riders);
+    if (!la_status(q) && view_count(a))
+        q->backend->geqrf(q, &work, f.tau);
     return f;
 }
 
@@ -108,30 +60,39 @@ struct la_svd la_square_svd(struct la_queue *q, struct la_view a, bool with_vect
         f.u = la_scratch_matrix(q, a.type, GPULA_COL_MAJOR, n, n, a.batch);
         f.vt = la_scratch_matrix(q, a.type, GPULA_COL_MAJOR, n, n, a.batch);
     }
-    if (!with_vectors)
-        faint_drop(q, a, &(struct source){ a });
-    if (la_status(q) || !n)
-        return f;
-    q->backend->gesvd(q, &f);
-    if (with_vectors && (orthogonality_is_lost(q, f.u) || orthogonality_is_lost(q, f.vt))) {
-        dither(q, a);
-        if (!la_status(q))
-            q->backend->gesvd(q, &f);
-    }
+    if (!la_status(q) && n)
+        q->backend->gesvd(q, &f);
     return f;
 }
 
+/* Tries V^H V z = z for a square V and one z of random signs. */
+static bool orthogonality_is_lost(struct la_queue *q, struct la_view v)
+{
+    struct la_view z = la_scratch_matrix(q, v.type, GPULA_COL_MAJOR, v.rows, 1, v.batch);
+    struct la_view vz = la_scratch_matrix(q, v.type, GPULA_COL_MAJOR, v.rows, 1, v.batch);
+
+    dither_add(q, z, &(struct dither){ .absolute = 1 });
+    la_gemm(q, LA_ONE, v, z, LA_ZERO, vz);
+    la_gemm(q, LA_ONE, view_op(v, GPULA_ADJOINT), vz, (struct la_number){ -1, 0 }, z);
+    column_sizes(q, view_vector(z.values, z.type, view_count(z)), &(struct weighting){ 0 },
+                 q->mailbox);
+    return !la_wait(q) &&
+           !(q->mailbox[SIZE_MAX_ABS] <= (double)(v.rows + 64) * type_epsilon(v.type));
+}
+
+/* cuSOLVER's reduction to tridiagonal form goes wrong where the squares of a column underflow. So
+ * entries far below rounding are dropped. Such a column can also arise on the way, as in a matrix
+ * of ones, and then spoils only the vectors; noise at the level of rounding prevents that. */
 void la_eigenvalues(struct la_queue *q, struct la_view a, struct la_view w, struct la_view v)
 {
     struct la_scales scales = la_member_scales(q, a);
     struct la_view work = la_workplace(q, v);
+    double epsilon = type_epsilon(a.type), faint = epsilon * epsilon;
 
     for (int attempt = 0; attempt < 2 && a.rows; attempt++) {
-        la_hermitian_copy(q, work, a, scales);
+        la_hermitian_copy(q, work, a, scales, faint);
         if (attempt)
-            dither(q, work);
-        if (!v.values)
-            faint_drop(q, work, &(struct source){ work });
+            dither_add(q, work, &(struct dither){ work, 2 * epsilon, faint });
         if (!la_status(q))
             q->backend->heevd(q, &work, &w, v.values != NULL);
         if (attempt || !v.values || !orthogonality_is_lost(q, work))

@@ -19,7 +19,7 @@ static void run_cholesky(struct la_task *task)
     struct la_view a = la_dense_input(task), l = la_output(task, L), packed = la_workplace(q, l);
     int32_t *failed_at = la_scratch(q, a.batch, sizeof *failed_at);
 
-    la_hermitian_copy(q, packed, a, (struct la_scales){ 0 });
+    la_hermitian_copy(q, packed, a, (struct la_scales){ 0 }, 0);
     if (!la_status(q) && a.rows)
         q->backend->potrf(q, &packed, failed_at);
     /* cuSOLVER may use the other triangle for its own ends. */

@@ -78,7 +78,8 @@ static void run_inv(struct la_task *task)
         return;
     x = la_output(task, X);
     y = la_scratch_matrix(q, x.type, GPULA_COL_MAJOR, x.rows, x.cols, x.batch);
-    v = (struct inverse){ y, f.method == GPULA_METHOD_LU ? f.targets : NULL, f.row_scales, f.col_scales, .pivot_review = f.pivot_review };
+    v = (struct inverse){ y, f.method == GPULA_METHOD_LU ? f.targets : NULL, f.row_scales,
+                          f.col_scales, .pivot_review = f.pivot_review };
     la_excerpt(q, y, (struct excerpt){ .keep = KEEP_IDENTITY });
     la_factors_substitute(q, &f, GPULA_AS_IS, y);
     inverse_unscale(q, x, &v);

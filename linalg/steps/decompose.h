@@ -26,6 +26,7 @@ struct hermitian_part {
     struct la_view a, lower;
     struct la_scales scales;
     double tolerance;
+    double faint; /* smaller entries off the diagonal become 0 */
 };
 
 struct candidates {
@@ -52,10 +53,9 @@ struct member_verdict {
 struct reflectors {
     struct la_view packed, q; /* both column-major */
     const void *tau;
-    double *squares; /* of each reflector's entries below the diagonal */
 };
 
-/* Adds noise to each entry: in proportion to it, and of a fixed size. */
+/* Adds to each entry, with a random sign: a part of itself, and a fixed amount. */
 struct dither {
     struct la_view from; /* zeros if it has no values */
     double relative, absolute;
@@ -64,10 +64,7 @@ struct dither {
 #define DECOMPOSE_STEPS(X)                                   \
     X(MAP, excerpt_copy, excerpt, 0, 0, no_end)              \
     X(COLUMNS, hermitian_copy, hermitian_part, 0, 1, no_end) \
-    X(MAP, faint_drop, source, 0, 0, no_end)                 \
     X(MAP, dither_add, dither, 0, 0, no_end)                 \
-    X(COLUMNS, reflectors_measure, reflectors, 1, 0, no_end) \
-    X(VECTOR, reflectors_check, reflectors, 1, 0, no_end)    \
     X(VECTOR, reflectors_expand, reflectors, 0, 0, no_end)
 
 #define DECOMPOSE_UNTYPED_STEPS(X)                          \
@@ -116,8 +113,9 @@ LA_INLINE void FN(hermitian_copy)(const struct hermitian_part *v, T a, int64_t i
     }
     double scale = scale_at(&v->scales, 0, k), allowed = v->tolerance;
     W entry = scale * (W)a, gap = scale * (W)FN(conj)(FN(at)(&v->a, j, i, k)) - entry;
+    W mean = entry + 0.5 * gap;
 
-    *to = (T)(entry + 0.5 * gap);
+    *to = i > j && fabs(RE(mean)) + fabs(IM(mean)) < v->faint ? (T)0 : (T)mean;
     if (RE(gap) == 0 && IM(gap) == 0)
         return;
     if (!v->scales.values)
@@ -126,37 +124,12 @@ LA_INLINE void FN(hermitian_copy)(const struct hermitian_part *v, T a, int64_t i
         keep_first(&acc[0], (k * v->a.cols + j) * v->a.rows + i);
 }
 
-/* For a matrix with entries near 1. */
-LA_INLINE T FN(faint_drop)(const struct source *v, int64_t i, int64_t j, int64_t k)
-{
-    T x = FN(at)(&v->from, i, j, k);
-    double epsilon = type_epsilon(v->from.type);
-
-    return i != j && fabs(RE(x)) + fabs(IM(x)) < epsilon * epsilon ? (T)0 : x;
-}
-
 LA_INLINE T FN(dither_add)(const struct dither *v, int64_t i, int64_t j, int64_t k)
 {
     W x = v->from.values ? FN(at)(&v->from, i, j, k) : (T)0;
-    double z = noise((uint64_t)i << 32 | (uint64_t)j);
+    double z = noise((uint64_t)i << 32 | (uint64_t)j) < 0 ? -1 : 1;
 
     return (T)(x + z * (v->relative * x + WIDE(v->absolute, 0)));
-}
-
-LA_INLINE void FN(reflectors_measure)(const struct reflectors *v, T entry, int64_t i, int64_t j,
-                                      int64_t k, double *acc)
-{
-    acc[0] += i > j ? FN(inner)(entry, entry) : 0;
-}
-
-/* Counts those that are not unitary, which takes |tau|^2 |v|^2 = 2 Re(tau). */
-LA_INLINE void FN(reflectors_check)(const struct reflectors *v, const struct la_scalars *s,
-                                    int64_t r, double *acc)
-{
-    T tau = VEC(v->tau)[r];
-    double defect = FN(inner)(tau, tau) * (1 + v->squares[r]) - 2 * RE(tau);
-
-    acc[0] += !(fabs(defect) <= 64 * type_epsilon(v->packed.type));
 }
 
 /* Column j of Q is H_0 ... H_j e_j, where H_r = I - tau_r v_r v_r^H and v_r starts with a 1. */

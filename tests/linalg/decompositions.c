@@ -231,21 +231,21 @@ static void qr_multiplies_back(void)
 {
     FOR_EACH(type, float_types)
     FOR_EACH(s, shapes)
-        check_qr(random_batch(*type, dense_formats[random_below(2)], (*s)[0], (*s)[1], (*s)[2]));
+    check_qr(random_batch(*type, dense_formats[random_below(2)], (*s)[0], (*s)[1], (*s)[2]));
 }
 
 static void svd_multiplies_back(void)
 {
     FOR_EACH(type, float_types)
     FOR_EACH(s, shapes)
-        check_svd(random_batch(*type, dense_formats[random_below(2)], (*s)[0], (*s)[1], (*s)[2]));
+    check_svd(random_batch(*type, dense_formats[random_below(2)], (*s)[0], (*s)[1], (*s)[2]));
 }
 
 static void eigh_multiplies_back(void)
 {
     FOR_EACH(type, float_types)
     FOR_EACH(s, shapes)
-        check_eigh(random_hermitian(*type, dense_formats[random_below(2)], (*s)[0], (*s)[2], 0));
+    check_eigh(random_hermitian(*type, dense_formats[random_below(2)], (*s)[0], (*s)[2], 0));
 }
 
 /* Entry (i, j) times scale * grade^(i + j), which keeps a Hermitian matrix so. */

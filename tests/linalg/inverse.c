@@ -96,8 +96,8 @@ static number cofactor_det(gpula_array a) /* NOLINT(misc-no-recursion) */
 
 static void det_matches_cofactors(void)
 {
-    FOR_EACH(type, float_types) FOR_EACH(format, dense_formats)
-    for (int64_t n = 0; n < 6; n++) {
+    FOR_EACH(type, float_types) FOR_EACH(format, dense_formats) for (int64_t n = 0; n < 6; n++)
+    {
         int64_t batch = 1 + random_below(3);
         gpula_array a = random_batch(*type, *format, n, n, batch);
         gpula_array det = filled(*type, batch, 1, NAN), sign = filled(*type, batch, 1, NAN);
@@ -245,7 +245,9 @@ static void lstsq_obeys_rcond_at_any_scale(void)
     report = CALL(GPULA_OP_LSTSQ, { a, b }, { &x }, { .rcond = 1e-5 });
     assert_true(report.status == GPULA_OK && report.rank == 1 && get(&x, 1, 0) == 0);
     assert_at_most(fabs(report.residual - sqrt(0.5)), 1e-14);
-    assert_status(CALL(GPULA_OP_LSTSQ, { MATRIX(2, 2, 1e-200, 0, 0, 1e-200), filled(GPULA_F64, 2, 2, 1e200) }, { &x }),
+    assert_status(CALL(GPULA_OP_LSTSQ,
+                       { MATRIX(2, 2, 1e-200, 0, 0, 1e-200), filled(GPULA_F64, 2, 2, 1e200) },
+                       { &x }),
                   GPULA_INACCURATE);
     set(&b, 2, 1, NAN);
     assert_refused(CALL(GPULA_OP_LSTSQ, { a, b }, { &x }), GPULA_EINVAL,
