@@ -149,6 +149,11 @@ int gpula_solve(gpula *g, const gpula_array *a, const gpula_array *b, gpula_arra
 int gpula_solve_from(gpula *g, const gpula_array *a, const gpula_array *b, gpula_array *x,
                      const gpula_options *options, gpula_report *report);
 
+/* Solves (A + t M) x = b. M may be NULL for the identity. */
+int gpula_solve_shifted(gpula *g, const gpula_array *a, double t, const gpula_array *m,
+                        const gpula_array *b, gpula_array *x, const gpula_options *options,
+                        gpula_report *report);
+
 /* Makes a resident solver, which serves as A in later calls and spares them the set-up. Its
  * options are the defaults of solves with it. */
 int gpula_solver(gpula *g, const gpula_array *a, gpula_array *solver, const gpula_options *options,

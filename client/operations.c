@@ -16,6 +16,17 @@ int gpula_solve_from(gpula *g, const gpula_array *a, const gpula_array *b, gpula
         g, &(gpula_request){ GPULA_OP_SOLVE, { a, b, x }, { x }, options, report, NULL });
 }
 
+int gpula_solve_shifted(gpula *g, const gpula_array *a, double t, const gpula_array *m,
+                        const gpula_array *b, gpula_array *x, const gpula_options *options,
+                        gpula_report *report)
+{
+    gpula_array t_array = gpula_vector(GPULA_F64, 1, &t);
+
+    return gpula_call(
+        g, &(gpula_request){
+               GPULA_OP_SOLVE, { a, b, NULL, NULL, m, &t_array }, { x }, options, report, NULL });
+}
+
 int gpula_solver(gpula *g, const gpula_array *a, gpula_array *solver, const gpula_options *options,
                  gpula_report *report)
 {
@@ -25,7 +36,9 @@ int gpula_solver(gpula *g, const gpula_array *a, gpula_array *solver, const gpul
 
 int gpula_update(gpula *g, gpula_array *resident, const gpula_array *values, gpula_report *report)
 {
-    return gpula_call(g, &(gpula_request){ GPULA_OP_UPDATE, { resident, values }, { resident }, .report = report });
+    return gpula_call(
+        g,
+        &(gpula_request){ GPULA_OP_UPDATE, { resident, values }, { resident }, .report = report });
 }
 
 int gpula_matmul(gpula *g, const gpula_array *a, const gpula_array *b, gpula_array *c,

@@ -62,7 +62,6 @@ void la_chebyshev_init(struct la_queue *q, struct la_precond *m)
     m->free_state = free_polynomial;
     m->apply = apply;
     m->workspace_bytes = (size_t)a->csr.rows * type_size(a->csr.type);
-    m->takes_many = true;
     chebyshev_bound(la_each(q, a->csr.type, a->csr.rows),
                     &(struct profiling){ a->csr, a->row_norms, a->inverse_diagonal });
     total = la_totals(q);

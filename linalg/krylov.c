@@ -44,13 +44,12 @@ static int look_in(void *solve)
 static struct trial trial_of(const struct solve *s, int member, int64_t system)
 {
     struct la_view history = view_column(s->rules.systems->history, system);
-    size_t offset = (size_t)member * (size_t)s->k.a->rows * type_size(s->k.a->type);
     struct trial t = { &s->rules, s->k, system,
                        .trace = { history.values, history.values ? history.rows : 0,
                                   history.row_step, .latest = s->latest } };
 
-    t.k.x = (char *)t.k.x + offset;
-    t.k.vectors += offset;
+    t.k.origin = member * (int64_t)s->k.a->rows;
+    t.k.x = (char *)t.k.x + (size_t)t.k.origin * type_size(s->k.a->type);
     t.k.arrays = t.k.arrays ? (char *)t.k.arrays + (size_t)member * s->array_bytes : NULL;
     t.k.running_rows.scalars = t.k.rows.scalars += member;
     t.k.running_rows.systems = 1;
@@ -109,20 +108,20 @@ static int group_size(const struct solve *s, int64_t sides)
                   (double)s->array_bytes;
     int64_t most = (int64_t)fmin(fmin(room / each, INT32_MAX / rows), LA_MAX_SYSTEMS);
 
-    if (most < 2 || sides < 2 || k->adjoint || (k->precond && !k->precond->takes_many))
+    if (most < 2 || sides < 2 || k->adjoint)
         return 1;
     return (int)CEIL_DIV(sides, CEIL_DIV(sides, most));
 }
 
 static void make_room(struct solve *s, int64_t sides)
 {
-    /* Whole cache lines, and an odd number of them, so that the vectors spread over its sets. */
-    enum { LINE = 32 };
     struct krylov *k = &s->k;
     struct la_queue *q = s->q;
 
     s->group = group_size(s, sides);
-    k->stride = (CEIL_DIV(s->group * (int64_t)MAX(k->a->rows, k->a->cols), LINE) | 1) * LINE;
+    /* An odd number of turns, so that the vectors spread over the sets of a cache. */
+    k->stride =
+        (CEIL_DIV(s->group * (int64_t)MAX(k->a->rows, k->a->cols), GMRES_TURN) | 1) * GMRES_TURN;
     k->vectors = la_scratch(q, s->rules.method->vectors(k) * k->stride, type_size(k->a->type));
     if (s->array_bytes)
         k->arrays = la_scratch(q, s->group, s->array_bytes);
@@ -174,7 +173,6 @@ static void set_up_least_squares(struct solve *s, bool scaling_asked)
     /* The error of x goes with the square of the condition number, so every digit is needed. */
     if (goal->rounding > 0)
         *goal = (struct la_goal){ goal->rounding, 0, INFINITY, goal->rounding };
-    s->rules.patience = s->rules.limit; /* the residual may rightly stay where it is */
 }
 
 static void set_up_null_space(struct solve *s)
@@ -199,8 +197,9 @@ static void set_up_null_space(struct solve *s)
 
 static int64_t limit_of(int64_t given, const gpula_array *a, bool least_squares)
 {
-    return given ? MIN(given, INT64_MAX / 4)
-                 : (least_squares ? 100 : 10) * MIN(a->rows, a->cols) + 100;
+    int64_t n = MIN(a->rows, a->cols);
+
+    return given ? MIN(given, INT64_MAX / 4) : least_squares ? 20 * n + 1000 : 10 * n + 100;
 }
 
 /* Long enough for news to cross a two-dimensional mesh many times. Who sets a limit gets it. */
@@ -219,7 +218,7 @@ static void set_up(struct solve *s, const struct krylov_settings *settings)
     bool least_squares = settings->method == GPULA_METHOD_LSMR;
 
     report->method = settings->method;
-    report->precond = m && (!least_squares || !m->apply) ? m->kind : GPULA_PRECOND_NONE;
+    report->precond = m && m->kind && (!least_squares || !m->apply) ? m->kind : GPULA_PRECOND_NONE;
     s->rules.limit = limit_of(settings->limit, &a->shape, least_squares);
     s->rules.patience = patience_of(settings, s->rules.limit, a->shape.rows);
     s->rules.hurried = settings->patience;

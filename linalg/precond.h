@@ -12,14 +12,13 @@ struct la_precond {
     gpula_precond kind;
     struct la_array *matrix; /* a reference to what it was made from */
     struct la_memory memory; /* on the device, and released with it */
-    size_t workspace_bytes;
-    bool takes_many; /* apply heeds rows.systems, and gets that many workspaces */
+    size_t workspace_bytes; /* for each of rows.systems */
 
     /* NULL for none and Jacobi, which the methods fuse into their own steps.
      *
      * It is recorded once and replayed, so it only enqueues steps, the same ones on the same
-     * addresses each time, with no allocation, copy or wait. Every step takes the scalars and the
-     * guard of `rows`, and changes no scalar. r and z have the matrix's type and do not overlap;
+     * addresses each time, with no allocation, copy or wait. Every step takes the systems, scalars
+     * and guard of `rows`, and changes no scalar. r and z have the matrix's type and do not overlap;
      * r is to stay as it is, and its norm is within a few powers of ten of the relative residual.
      * In between, any precision will do. The workspace is not initialised. */
     void (*apply)(const struct la_precond *m, struct la_range rows, void *workspace, const void *r,

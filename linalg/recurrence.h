@@ -12,8 +12,9 @@ struct krylov {
     const struct la_precond *precond; /* NULL unless it has steps of its own */
     void *workspace;                  /* the preconditioner's */
     void *x;
-    char *vectors; /* the first is free between runs */
-    int64_t stride;
+    char *vectors;                      /* the first is free between runs */
+    int64_t stride;                     /* from one to the next */
+    int64_t origin;                     /* the first row in each that is these systems' */
     struct la_range rows, running_rows; /* the second does nothing once a run has stopped */
 
     int32_t restart; /* GMRES */
@@ -40,9 +41,14 @@ struct krylov_method {
 extern const struct krylov_method cg_method, bicgstab_method, gmres_method, minres_method,
     lsmr_method;
 
-static inline void *krylov_vector(const struct krylov *k, int64_t index)
+static inline char *krylov_all_of_vector(const struct krylov *k, int64_t index)
 {
     return k->vectors + (size_t)(index * k->stride) * type_size(k->a->type);
+}
+
+static inline void *krylov_vector(const struct krylov *k, int64_t index)
+{
+    return krylov_all_of_vector(k, index) + (size_t)k->origin * type_size(k->a->type);
 }
 
 static inline bool krylov_is_preconditioned(const struct krylov *k)

@@ -1,6 +1,7 @@
 #include "linalg/shift.h"
 
 #include "linalg/blas.h"
+#include "linalg/csr.h"
 #include "linalg/dense.h"
 #include "linalg/sparse.h"
 
@@ -17,14 +18,6 @@ int la_plan_shift(struct la_plan *plan, int m, int t)
     return la_plan_same_shape(plan, plan->in[m], "m", a);
 }
 
-static int require_room(struct la_queue *q, double entries)
-{
-    if (entries > ARRAY_MAX_DIMENSION)
-        la_fail(q, GPULA_ELIMIT, "the sparse matrix would have %.0f entries; the limit is %" PRId64,
-                entries, ARRAY_MAX_DIMENSION);
-    return la_status(q);
-}
-
 static struct la_array *import(struct la_queue *q, const struct la_csr *a)
 {
     gpula_array shape = { .type = a->type, .format = GPULA_CSR, .rows = a->rows, .cols = a->cols,
@@ -37,19 +30,11 @@ static struct la_array *import(struct la_queue *q, const struct la_csr *a)
 static struct la_array *sparse_sum(struct la_queue *q, struct shifting v)
 {
     struct la_range rows = la_each(q, v.a.type, v.a.rows);
-    const double *total;
 
-    v.sum = (struct la_csr){ v.a.type, v.a.rows, v.a.cols,
-                             .offsets = la_scratch(q, rows.n + 1, sizeof *v.sum.offsets) };
-    la_zero(q, v.sum.offsets, (size_t)(rows.n + 1) * sizeof *v.sum.offsets);
+    v.sum = la_csr_begin(q, v.a.type, v.a.rows, v.a.cols, &q->scratch);
     shift_merge_row(rows, &v);
-    total = la_totals(q);
-    if (!total || require_room(q, total[0]))
-        return NULL;
-    v.sum.entries = (int32_t)total[0];
-    q->backend->scan(q, v.sum.offsets, rows.n + 1);
-    v.sum.columns = la_scratch(q, v.sum.entries, sizeof *v.sum.columns);
-    v.sum.values = la_scratch(q, v.sum.entries, type_size(v.sum.type));
+    if (!la_csr_reserve(q, &v.sum, ARRAY_MAX_DIMENSION, &q->scratch))
+        la_fail(q, GPULA_ELIMIT, "a + t m would have over %" PRId64 " entries", ARRAY_MAX_DIMENSION);
     shift_merge_row(rows, &v);
     return import(q, &v.sum);
 }
@@ -103,14 +88,16 @@ struct la_array *la_shifted(struct la_queue *q, struct la_array *a, struct la_ar
     return sum;
 }
 
-struct la_array *la_sparse_of_dense(struct la_queue *q, struct la_view a)
+static struct la_array *sparse_of_dense(struct la_queue *q, struct la_view a)
 {
     struct la_memory mark = q->scratch;
     struct la_csr csr = { a.type, (int32_t)a.rows, .cols = (int32_t)a.cols };
     struct la_array *sparse;
 
-    if (require_room(q, (double)a.rows * (double)a.cols))
+    if (a.rows * a.cols > ARRAY_MAX_DIMENSION) {
+        la_fail(q, GPULA_ELIMIT, "a is " SHAPE_FORMAT ", but an iterative method takes at most %" PRId64 " entries", SHAPE_OF(a), ARRAY_MAX_DIMENSION);
         return NULL;
+    }
     csr.entries = csr.rows * csr.cols;
     csr.offsets = la_scratch(q, a.rows + 1, sizeof *csr.offsets);
     csr.columns = la_scratch(q, csr.entries, sizeof *csr.columns);
@@ -123,4 +110,9 @@ struct la_array *la_sparse_of_dense(struct la_queue *q, struct la_view a)
     sparse = import(q, &csr);
     la_scratch_rewind(q, mark);
     return sparse;
+}
+
+struct la_array *la_as_sparse(struct la_queue *q, struct la_array *a)
+{
+    return array_is_sparse(&a->shape) ? la_array_ref(a) : sparse_of_dense(q, la_view_of(a));
 }

@@ -12,7 +12,7 @@ int la_plan_shift(struct la_plan *plan, int m, int t);
 struct la_array *la_shifted(struct la_queue *q, struct la_array *a, struct la_array *m,
                             struct la_number t);
 
-/* One dense matrix as a sparse one that has every entry. Likewise a new reference. */
-struct la_array *la_sparse_of_dense(struct la_queue *q, struct la_view a);
+/* The matrix itself if it is sparse, or else one that has every entry. Likewise a new reference. */
+struct la_array *la_as_sparse(struct la_queue *q, struct la_array *a);
 
 #endif

@@ -75,9 +75,10 @@ const struct signature signatures[OP_COUNT] = {
         KIND_COMPUTE, .summary = "the sum of the diagonal",
         .in = { { "a", MAY_BE_SPARSE } }, .out = { { "out", PER_MEMBER } } },
     [GPULA_OP_MATMUL] = {
-        KIND_COMPUTE, .summary = "alpha op(A) op(B) + beta C",
+        KIND_COMPUTE, .summary = "alpha op(A + t M) op(B) + beta C",
         .in = { { "a", MAY_BE_SPARSE }, { "b", 0 }, { "c", OPTIONAL },
-                { "alpha", SCALAR | OPTIONAL }, { "beta", SCALAR | OPTIONAL } },
+                { "alpha", SCALAR | OPTIONAL }, { "beta", SCALAR | OPTIONAL },
+                { "m", MAY_BE_SPARSE | OPTIONAL }, { "t", SCALAR | OPTIONAL } },
         .out = { { "out", 0 } },
         .groups = GROUP_TRANSPOSE_A | GROUP_TRANSPOSE_B | GROUP_PRECISION | GROUP_RESULT_TYPE },
     [GPULA_OP_CAST] = {
@@ -126,8 +127,9 @@ const struct signature signatures[OP_COUNT] = {
                  { "ranks", OPTIONAL } },
         .groups = GROUP_TRANSPOSE_A | GROUP_SOLVE | GROUP_RANK },
     [GPULA_OP_SOLVE] = {
-        KIND_COMPUTE, .summary = "solve op(A) x = b and check the answer",
-        .in = { { "a", MAY_BE_SPARSE }, { "b", 0 }, { "x0", OPTIONAL }, { "modes", OPTIONAL } },
+        KIND_COMPUTE, .summary = "solve op(A + t M) x = b and check the answer",
+        .in = { { "a", MAY_BE_SPARSE }, { "b", 0 }, { "x0", OPTIONAL }, { "modes", OPTIONAL },
+                { "m", MAY_BE_SPARSE | OPTIONAL }, { "t", SCALAR | OPTIONAL } },
         .out = { { "x", 0 }, { "statuses", OPTIONAL }, { "residuals", OPTIONAL },
                  { "history", OPTIONAL } },
         .groups = GROUP_TRANSPOSE_A | GROUP_SOLVE },

@@ -32,17 +32,23 @@ size_t amg_place_vectors(struct amg *amg)
     return bytes;
 }
 
+static size_t systems_of(const struct cycle *c)
+{
+    return (size_t)MAX(c->rows.systems, 1);
+}
+
 static void *b_of(const struct cycle *c, const struct amg_level *level)
 {
-    return c->workspace + level->vectors;
+    return c->workspace + level->vectors * systems_of(c);
 }
 
 /* A vector of the level that is neither b nor x. */
 static void *spare(const struct cycle *c, const struct amg_level *level, struct iterate x)
 {
-    char *first = (char *)b_of(c, level) + vector_bytes(level);
+    size_t bytes = vector_bytes(level) * systems_of(c);
+    char *first = (char *)b_of(c, level) + bytes;
 
-    return x.vector == first ? first + vector_bytes(level) : first;
+    return x.vector == first ? first + bytes : first;
 }
 
 static struct la_range rows_of(const struct cycle *c, const struct la_csr *a)

@@ -1,9 +1,48 @@
 /* The shortest x that minimises |b - op(A) x|: the choice of method. */
 #include "linalg/decompose.h"
+#include "linalg/krylov.h"
 #include "linalg/least_squares.h"
+#include "linalg/shift.h"
+#include "linalg/sparse.h"
 
 enum { A, B };
 enum { X, STATUSES, RESIDUALS, RANKS };
+
+/* A sparse matrix is made dense up to the first size, which takes a fraction of a second, and up to
+ * the second if LSMR has failed. Both count rows times columns times the lesser of the two. */
+#define QUICK_DENSE_WORK 2e9
+#define BEARABLE_DENSE_WORK 2e11
+
+static double dense_work(const gpula_array *a)
+{
+    double m = (double)a->rows, n = (double)a->cols;
+
+    return m * n * fmax(fmin(m, n), 200); /* for a thin one, memory is what counts */
+}
+
+static bool takes_lsmr(const struct la_plan *plan)
+{
+    const gpula_options *options = plan->options;
+    bool needs_rank = plan->wanted[RANKS] || options->rcond > 0;
+
+    if (options->method)
+        return options->method == GPULA_METHOD_LSMR;
+    return array_is_sparse(plan->in[A]) && plan->in[B]->batch == 1 && !needs_rank &&
+           dense_work(plan->in[A]) > QUICK_DENSE_WORK;
+}
+
+static int plan_lsmr(struct la_plan *plan)
+{
+    const gpula_array *a = plan->in[A];
+    double steps = (double)MIN(a->rows, a->cols);
+
+    plan->flops = (double)plan->in[B]->cols * steps * (steps < 256 ? 4 * (double)a->entries : 1e8);
+    if (plan->out[X].batch > 1 || plan->wanted[RANKS] || plan->options->rcond > 0)
+        return error_set(plan->error, GPULA_EUNSUPPORTED, "lsmr takes no batch or rcond, and finds no rank");
+    if (plan->options->precond > GPULA_PRECOND_JACOBI)
+        return error_set(plan->error, GPULA_EUNSUPPORTED, "the preconditioner for lsmr must be none or jacobi");
+    return 0;
+}
 
 static int plan_lstsq(struct la_plan *plan)
 {
@@ -22,12 +61,36 @@ static int plan_lstsq(struct la_plan *plan)
     plan->out[RESIDUALS] = shape_dense(GPULA_F64, GPULA_COL_MAJOR, b->cols * batch, 1, 1);
     plan->out[RANKS] = shape_dense(GPULA_I32, GPULA_COL_MAJOR, batch, 1, 1);
 
+    if (takes_lsmr(plan))
+        return plan_lsmr(plan);
     if (method && method != GPULA_METHOD_QR && method != GPULA_METHOD_SVD)
         return error_set(plan->error, GPULA_EUNSUPPORTED,
-                         "the method for dense least squares must be qr or svd");
+                         "the method for least squares must be qr, svd or lsmr");
     la_plan_cost(plan, 4 * (double)batch / (double)a.batch);
     plan->flops += 6 * (double)batch * (double)a.rows * (double)a.cols * (double)b->cols;
     return la_plan_limits(plan, LA_MAX_SVD_ORDER);
+}
+
+/* Returns whether that settles it. */
+static bool solve_by_lsmr(struct la_task *task, const struct la_systems *systems)
+{
+    const gpula_options *options = task->options;
+    struct la_queue *q = task->q;
+    struct la_array *sparse = la_as_sparse(q, task->in[A]), *a = NULL;
+    gpula_report *report = systems->report, before = *report;
+
+    if (sparse && !la_sparse_require_finite(q, sparse, "a"))
+        a = la_sparse_op(q, sparse, options->transpose_a);
+    if (a)
+        la_krylov_solve(systems, a,
+                        &(struct krylov_settings){ GPULA_METHOD_LSMR, &(struct la_precond){ .kind = options->precond },
+                                                   .limit = options->max_iter });
+    la_array_unref(q, sparse);
+    if (la_status(q) || !report->status || options->method || options->max_iter ||
+        la_interrupted(q) || dense_work(&task->in[A]->shape) > BEARABLE_DENSE_WORK)
+        return true;
+    *report = before;
+    return false;
 }
 
 static void run_lstsq(struct la_task *task)
@@ -44,6 +107,8 @@ static void run_lstsq(struct la_task *task)
 
     systems.b_norm = la_require_finite(task->q, systems.b, "b");
     systems.b.batch = systems.x.batch;
+    if (takes_lsmr(task->plan) && solve_by_lsmr(task, &systems))
+        return;
     la_least_squares(&systems, la_dense_input(task), task->options, la_output(task, RANKS).values);
 }
 

@@ -1,12 +1,13 @@
-/* out = alpha op(A) op(B) + beta C */
+/* out = alpha op(A + t M) op(B) + beta C */
 #include "linalg/dense.h"
 #include "linalg/operation.h"
 #include "linalg/product.h"
+#include "linalg/shift.h"
 #include "linalg/sparse.h"
 
 #include "proto/names.h"
 
-enum { A, B, C, ALPHA, BETA };
+enum { A, B, C, ALPHA, BETA, M, T };
 
 /* Below this, cutting a product into panels costs more than the overlap gains. */
 #define LEAST_STREAMED_BYTES (16 * MIB)
@@ -16,7 +17,7 @@ static int plan_type(struct la_plan *plan, gpula_type *result)
 {
     gpula_type a = plan->in[A]->type, b = plan->in[B]->type;
     bool narrow = type_is_narrow(a) && (type_is_narrow(b) || array_is_sparse(plan->in[A])) &&
-                  plan->type == GPULA_F32;
+                  plan->type == GPULA_F32 && !plan->in[T];
 
     *result = la_plan_result_type(plan, narrow && a == b && type_size(a) == 2 ? a : plan->type);
     if (narrow ? type_is_complex(*result) || type_is_integer(*result) : *result != plan->type)
@@ -36,7 +37,7 @@ static int plan_matmul(struct la_plan *plan)
     double a_entries = array_is_sparse(&a) ? (double)a.entries : (double)a.rows * (double)a.cols;
     gpula_type type;
 
-    if (batch < 0 || plan_type(plan, &type))
+    if (batch < 0 || plan_type(plan, &type) || la_plan_shift(plan, M, T))
         return plan->error->status;
     if (a.cols != b.rows)
         return error_set(plan->error, GPULA_EINVAL,
@@ -71,10 +72,10 @@ static struct la_product product_of(const struct la_task *task)
     return p;
 }
 
-static void multiply_sparse(struct la_task *task, const struct la_product *p)
+static void multiply_sparse(struct la_task *task, int input, const struct la_product *p)
 {
     struct la_queue *q = task->q;
-    struct la_array *a = la_sparse_op(q, task->in[A], task->options->transpose_a);
+    struct la_array *a = la_sparse_op(q, task->in[input], task->options->transpose_a);
     struct sparse_product s;
 
     if (!a)
@@ -90,17 +91,41 @@ static void multiply_sparse(struct la_task *task, const struct la_product *p)
         la_assign(q, p->out, s.out);
 }
 
+static void multiply(struct la_task *task, int input, struct la_product p)
+{
+    if (array_is_sparse(&task->in[input]->shape)) {
+        multiply_sparse(task, input, &p);
+        return;
+    }
+    p.a = view_op(la_view_of(task->in[input]), task->options->transpose_a);
+    la_multiply(task->q, &p);
+    task->call->report.precision = p.precision;
+}
+
+/* A second product is quicker than forming A + t M. */
+static void add_shift(struct la_task *task, struct la_product p)
+{
+    struct la_number t = task->scalars[T];
+    c128 alpha = LA_COMPLEX(p.alpha.re, p.alpha.im) *
+                 LA_COMPLEX(t.re, task->options->transpose_a == GPULA_ADJOINT ? -t.im : t.im);
+
+    p.alpha = (struct la_number){ RE(alpha), IM(alpha) };
+    p.beta = LA_ONE;
+    p.c = p.out;
+    if (task->in[M])
+        multiply(task, M, p);
+    else
+        array_add(task->q, p.out, &(struct two_terms){ { p.beta, p.c }, { p.alpha, p.b } });
+}
+
 static void run_matmul(struct la_task *task)
 {
     struct la_product p = product_of(task);
 
     p.out = la_output(task, 0);
-    if (array_is_sparse(&task->in[A]->shape)) {
-        multiply_sparse(task, &p);
-        return;
-    }
-    la_multiply(task->q, &p);
-    task->call->report.precision = p.precision;
+    multiply(task, A, p);
+    if (task->plan->in[T])
+        add_shift(task, p);
 }
 
 static bool overlap(const gpula_array *a, const gpula_array *b)
@@ -129,7 +154,7 @@ static bool run_matmul_in_place(struct la_task *task)
     struct la_product p;
     size_t bytes;
 
-    if (!usable_in_place(task, &call->out[0]))
+    if (call->in[T].given || !usable_in_place(task, &call->out[0]))
         return false;
     for (int i = 0; i < ALPHA; i++)
         if (call->in[i].given &&

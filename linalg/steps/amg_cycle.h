@@ -45,10 +45,10 @@ LA_INLINE int64_t amg_old_number(const int32_t *old_numbers, int64_t i)
 LA_INLINE void FN(amg_enter)(const struct amg_border *v, const struct la_scalars *s, int64_t i,
                              double *acc)
 {
-    W scale = v->unit * ((const W *)v->scales)[i];
+    W scale = v->unit * ((const W *)v->scales)[i - s->first];
 
     ((SINGLE *)v->update.out)[i] =
-        (SINGLE)(scale * (W)VEC(v->update.b)[amg_old_number(v->old_numbers, i)]);
+        (SINGLE)(scale * (W)VEC(v->update.b)[s->first + amg_old_number(v->old_numbers, i - s->first)]);
 }
 
 LA_INLINE T FN(amg_updated)(const struct amg_update *v, int64_t i, T product)
@@ -73,8 +73,8 @@ LA_INLINE void FN(amg_invert)(const struct amg_update *v, const struct la_scalar
 LA_INLINE void FN(amg_leave)(const struct amg_border *v, const struct la_scalars *s, int64_t i,
                              T product, double *acc)
 {
-    int64_t at = amg_old_number(v->old_numbers, i);
-    double scale = v->unit * FN(abs)(((const W *)v->scales)[i]);
+    int64_t at = s->first + amg_old_number(v->old_numbers, i - s->first);
+    double scale = v->unit * FN(abs)(((const W *)v->scales)[i - s->first]);
     W z = scale * (W)FN(amg_updated)(&v->update, i, product);
 
     if (v->wide)

@@ -168,12 +168,17 @@ LA_INLINE void FN(lsmr_find_v_end)(const struct lsmr *v, struct la_scalars *s, c
         m.alpha_bar = m.alpha;
         m.zeta_bar = m.alpha * m.beta;
         m.slope_target = m.alpha * s->run.slope_reduction;
+        m.slope_mark = INFINITY;
         s->lsmr = m;
         if (!(m.alpha > 0 && is_finite(m.alpha)))
             krylov_stop(s, GPULA_BREAKDOWN);
         return;
     }
     rr = lsmr_rotate(&m, &step);
+    if (m.zeta_bar * m.zeta_bar <= m.slope_mark) {
+        m.slope_mark = m.zeta_bar * m.zeta_bar * s->run.gain;
+        krylov_mark(s);
+    }
     s->lsmr = m;
     s->owed = is_finite(rr) ? step : 0;
     krylov_advance(s, rr);

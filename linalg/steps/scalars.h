@@ -58,6 +58,7 @@ struct lsmr_scalars {
     double beta_dd, beta_d, rho_d, theta_tilde, tau_tilde; /* for the norm of the residual */
     double h_bar_decay, h_decay;
     double slope_target; /* for |A^H r| / |r| */
+    double slope_mark;   /* for |A^H r|^2, whose fall is progress too */
 };
 
 struct la_scalars {

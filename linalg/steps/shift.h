@@ -13,7 +13,7 @@ struct full_pattern {
     int64_t cols, entries;
 };
 
-#define SHIFT_STEPS(X) X(VECTOR, shift_merge_row, shifting, 1, 0, no_end)
+#define SHIFT_STEPS(X) X(VECTOR, shift_merge_row, shifting, 0, 0, no_end)
 #define SHIFT_UNTYPED_STEPS(X) X(VECTOR, fill_pattern, full_pattern, 0, 0, no_end)
 
 #endif
@@ -42,10 +42,8 @@ LA_INLINE void FN(shift_merge_row)(const struct shifting *v, const struct la_sca
         e += in_a <= in_m;
         f += in_m <= in_a;
     }
-    if (!writes) {
+    if (!writes)
         v->sum.offsets[i] = (int32_t)at;
-        acc[0] += (double)at;
-    }
 }
 
 /* For each entry, and one more. */

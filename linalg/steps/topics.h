@@ -18,6 +18,7 @@
 #include "linalg/steps/pattern.h"
 #include "linalg/steps/reductions.h"
 #include "linalg/steps/renumber.h"
+#include "linalg/steps/shift.h"
 #include "linalg/steps/sparse.h"
 
 #define LA_TYPED_STEPS(X)                                                                         \
@@ -25,10 +26,10 @@
     DECOMPOSE_STEPS(X) INVERSE_STEPS(X) LEAST_SQUARES_STEPS(X) \
     ELEMENTWISE_STEPS(X)                                                                          \
     REDUCTION_STEPS(X) ARRAY_STEPS(X) DIAGNOSIS_STEPS(X) DIRECT_STEPS(X) FACTOR_STEPS(X) ITERATION_STEPS(X) \
-        SPARSE_STEPS(X) NARROW_STEPS(X)
+        SHIFT_STEPS(X) SPARSE_STEPS(X) NARROW_STEPS(X)
 #define LA_UNTYPED_STEPS(X) \
     DECOMPOSE_UNTYPED_STEPS(X) INVERSE_UNTYPED_STEPS(X) LEAST_SQUARES_UNTYPED_STEPS(X) \
-    AMG_AGGREGATE_UNTYPED_STEPS(X) AMG_TRANSFER_UNTYPED_STEPS(X) CSR_UNTYPED_STEPS(X) RENUMBER_UNTYPED_STEPS(X) DIRECT_UNTYPED_STEPS(X) FACTOR_UNTYPED_STEPS(X) PATTERN_STEPS(X)
+    AMG_AGGREGATE_UNTYPED_STEPS(X) AMG_TRANSFER_UNTYPED_STEPS(X) CSR_UNTYPED_STEPS(X) RENUMBER_UNTYPED_STEPS(X) DIRECT_UNTYPED_STEPS(X) FACTOR_UNTYPED_STEPS(X) PATTERN_STEPS(X) SHIFT_UNTYPED_STEPS(X)
 
 /* For f64 and c128 alone. */
 #define LA_DOUBLE_STEPS(X) \

@@ -133,9 +133,10 @@
     X(OP_MAX,        "max")        /* a -> out */                                                  \
     X(OP_IAMAX,      "iamax")      /* a -> out */                                                  \
     X(OP_TRACE,      "trace")      /* a -> out */                                                  \
-    X(OP_MATMUL,     "matmul")     /* a, b, [c], [alpha], [beta] -> out */                         \
+    X(OP_MATMUL,     "matmul")     /* a, b, [c], [alpha], [beta], [m], [t] -> out */               \
     X(OP_CAST,       "cast")       /* a -> out */                                                  \
-    X(OP_SOLVE,      "solve")      /* a, b, [x0], [modes] -> x, [statuses], [residuals], [history] */ \
+    X(OP_SOLVE,      "solve")      /* a, b, [x0], [modes], [m], [t] -> x, [statuses], [residuals], \
+                                      [history] */                                                 \
     X(OP_LU,         "lu")         /* a -> l, u, p, [statuses] */                                  \
     X(OP_CHOLESKY,   "cholesky")   /* a -> l, [statuses] */                                        \
     X(OP_QR,         "qr")         /* a -> [q], r */                                               \
@@ -167,7 +168,7 @@ typedef enum gpula_op { GPULA_OPS(GPULA_CONSTANT) } gpula_op;
 /* clang-format on */
 
 enum {
-    GPULA_MAX_INPUTS = 6,
+    GPULA_MAX_INPUTS = 8,
     GPULA_MAX_OUTPUTS = 4,
     GPULA_DEVICE_SIZE = 16, /* text sizes count the NUL */
     GPULA_NAME_SIZE = 128,
@@ -241,7 +242,7 @@ typedef struct gpula_report {
     double residual;       /* |b - Ax| / |b| in the 2-norm, recomputed in double */
     double backward_error; /* max over rows of |r_i| / (|A_i|_1 |x|_inf + |b_i|) */
     double queue_seconds, transfer_seconds, setup_seconds, solve_seconds;
-    int64_t rank; /* dense lstsq: the least of any member */
+    int64_t rank;                       /* dense lstsq: the least of any member */
     char strategy[GPULA_STRATEGY_SIZE]; /* for a sparse matrix: what was tried, and why */
 } gpula_report;
 

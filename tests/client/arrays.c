@@ -250,6 +250,8 @@ static void solves_are_reported_and_can_start_from_a_guess(void **state)
         assert_true(n == SMALL || report.transfer_seconds > 0);
         assert_ok(g, gpula_solve_from(g, &a, &b, &answer, &options, &report));
         assert_true(report.iterations == 0 && is_ramp(&answer, 1, 1));
+        assert_ok(g, gpula_solve_shifted(g, &a, 1, &a, &b, &x, &options, NULL));
+        assert_at_most(fabs(((double *)x.values)[1] - 1), 1e-4);
     }
 }
 

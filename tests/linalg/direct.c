@@ -253,8 +253,6 @@ static void a_named_method_must_suit_the_matrix(void)
     assert_refused(
         CALL(GPULA_OP_SOLVE, { general, b }, { &x }, { .method = GPULA_METHOD_TRIANGULAR }),
         GPULA_EINVAL, "both sides");
-    assert_refused(CALL(GPULA_OP_SOLVE, { general, b }, { &x }, { .method = GPULA_METHOD_CG }),
-                   GPULA_EUNSUPPORTED, "dense");
 }
 
 static void a_solver_is_also_its_matrix_and_knows_when_it_is_singular(void)

@@ -21,7 +21,7 @@ struct test {
 /* One list for each file of tests, ended by an empty row. */
 extern const struct test array_tests[], sparse_tests[], matmul_tests[], direct_tests[], cg_tests[];
 extern const struct test amg_tests[];
-extern const struct test krylov_tests[];
+extern const struct test krylov_tests[], lsmr_tests[], shift_tests[];
 extern const struct test sparse_lu_tests[], auto_tests[], update_tests[];
 extern const struct test elementwise_tests[], reduction_tests[];
 extern const struct test narrow_tests[];
