@@ -27,6 +27,16 @@ static gpula_method quick_method(const struct search *s)
     return looks_definite(&s->is) && !s->indefinite ? GPULA_METHOD_CG : GPULA_METHOD_BICGSTAB;
 }
 
+/* An iteration can meet the goal and still miss a few tiny eigenvalues, which leaves x poor. Where
+ * factors are cheap and would not, it has to earn its place. */
+static bool demands_more(const struct search *s)
+{
+    const double cheap_seconds = 0.05;
+
+    return !type_is_single(s->is.a->type) && !s->asked.options.null_space &&
+           cost_of_sparse_lu(&s->is, NULL) < cheap_seconds;
+}
+
 /* Jacobi needs no set-up, so it goes first if it could be done within `seconds`. */
 static void gamble_on_jacobi(struct search *s, double seconds)
 {
@@ -36,7 +46,7 @@ static void gamble_on_jacobi(struct search *s, double seconds)
     if (!s->is.diagonal_zeros && steps >= fmax(expected, 24))
         search_iterate(s, (struct attempt){ quick_method(s), GPULA_PRECOND_JACOBI,
                                             (int64_t)(2 * steps), (int64_t)fmax(patience, 8),
-                                            .is_gamble = true });
+                                            .is_gamble = true, .is_strict = demands_more(s) });
 }
 
 static void try_multigrid(struct search *s)
@@ -44,11 +54,15 @@ static void try_multigrid(struct search *s)
     double direct =
         s->analysis ? cost_of_sparse_lu(&s->is, s->analysis) : 10 * cost_of_sparse_lu(&s->is, NULL);
     double steps = fmin(direct, cost_of_dense(&s->is)) / cost_of_cycle(&s->is);
-    int64_t patience = s->asked.options.null_space ? 200 : (int64_t)fmin(fmax(steps / 6, 10), 200);
+    struct attempt attempt = { quick_method(s), GPULA_PRECOND_AMG, .is_strict = demands_more(s) };
 
-    if (!s->is.diagonal_zeros && !s->indefinite)
-        search_iterate(
-            s, (struct attempt){ quick_method(s), GPULA_PRECOND_AMG, .patience = patience });
+    if (s->is.diagonal_zeros || s->indefinite)
+        return;
+    attempt.patience = s->asked.options.null_space ? 200 : (int64_t)fmin(fmax(steps / 6, 10), 200);
+    search_iterate(s, attempt);
+    attempt.method = GPULA_METHOD_GMRES;
+    if (s->task->call->report.status == GPULA_BREAKDOWN)
+        search_iterate(s, attempt);
 }
 
 /* The methods that cannot break down come last, since their residual never grows. */
@@ -94,22 +108,25 @@ void search_automatically(struct search *s)
                         ? INFINITY
                         : fmin(cost_of_dense(is), cost_of_sparse_lu(is, NULL));
 
-    /* Multigrid is sure of itself only on what is like diffusion. */
-    double multigrid = cost_of_multigrid(is) * (is->dominant ? 1 : looks_definite(is) ? 4 : 8);
+    double multigrid = cost_of_multigrid(is);
+
+    /* Multigrid is sure of itself only on what is like diffusion, or comes with its modes. */
+    double doubt = is->dominant || s->asked.modes ? 1 : looks_definite(is) ? 4 : 8;
 
     describe(s);
     if (s->asked.options.precond) {
         persevere(s, s->asked.options.precond);
         return;
     }
-    gamble_on_jacobi(s, fmin(direct, multigrid));
+    gamble_on_jacobi(s, fmin(direct, sqrt(doubt) * multigrid));
     if (!is->diagonal_zeros)
-        search_eliminate(s, multigrid);
+        search_eliminate(s, doubt * multigrid);
     try_multigrid(s);
     search_eliminate(s, QUICK_SECONDS * is->solves);
     persevere(s,
               is->positive_diagonal || !is->hermitian ? GPULA_PRECOND_JACOBI : GPULA_PRECOND_NONE);
-    search_eliminate(s, BEARABLE_SECONDS * is->solves);
+    if (!s->at_rounding || !has_tolerance(&s->asked.options)) /* else factors could do no better */
+        search_eliminate(s, BEARABLE_SECONDS * is->solves);
     if (s->systems)
         look_past_singularity(s);
 }

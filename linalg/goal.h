@@ -15,13 +15,18 @@ struct la_quality {
     double r_norm, b_norm, backward_error;
 };
 
+static inline bool has_tolerance(const gpula_options *options)
+{
+    return options->rtol > 0 || options->atol > 0;
+}
+
 static inline struct la_goal goal_of(const gpula_options *options, gpula_type type)
 {
     struct la_goal given = { options->rtol, options->atol, INFINITY, -1 };
     struct la_goal in_single = { 1e-5, 0, 1e-5, 16 * FLT_EPSILON };
     struct la_goal in_double = { 1e-8, 0, 1e-9, 16 * DBL_EPSILON };
 
-    if (options->rtol > 0 || options->atol > 0)
+    if (has_tolerance(options))
         return given;
     return type_is_single(type) ? in_single : in_double;
 }

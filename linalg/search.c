@@ -17,6 +17,12 @@ bool worth_another_method(const gpula_report *report, const gpula_options *optio
     }
 }
 
+bool is_at_rounding(const gpula_report *report, gpula_type type)
+{
+    return (report->status == GPULA_STAGNATED || report->status == GPULA_INACCURATE) &&
+           report->backward_error < 100 * type_epsilon(type);
+}
+
 static gpula_report *report_of(const struct search *s)
 {
     return &s->task->call->report;
@@ -39,10 +45,12 @@ static bool was_refused(struct search *s)
 }
 
 /* Takes over the solver. */
-static void try_solver(struct search *s, struct la_array *solver, struct krylov_settings settings)
+static void try_solver(struct search *s, struct la_array *solver, struct attempt attempt)
 {
     struct la_queue *q = s->task->q;
     gpula_report *report = report_of(s);
+    struct krylov_settings settings = { .limit = attempt.limit, .patience = attempt.patience };
+    struct la_systems systems = *s->systems;
     enum krylov_ending ending;
 
     if (la_status(q)) {
@@ -53,11 +61,14 @@ static void try_solver(struct search *s, struct la_array *solver, struct krylov_
     la_array_unref(q, s->solver);
     s->solver = solver;
     la_setup_done(s->task);
-    ending = la_solver_solve(s->systems, solver->solver, &s->asked.options, settings);
+    if (attempt.is_strict)
+        systems.goal.backward_error /= 100;
+    ending = la_solver_solve(&systems, solver->solver, &s->asked.options, settings);
     s->over = la_status(q) || !worth_another_method(report, &s->asked.options);
-    s->indefinite |= report->status == GPULA_NOT_POSITIVE_DEFINITE;
-    s->at_rounding |= report->status == GPULA_STAGNATED && !ending &&
-                      report->backward_error < 100 * type_epsilon(s->a->shape.type);
+    /* Under multigrid, it may be the preconditioner that is not definite. */
+    s->indefinite |=
+        report->status == GPULA_NOT_POSITIVE_DEFINITE && attempt.precond != GPULA_PRECOND_AMG;
+    s->at_rounding |= !ending && !attempt.is_strict && is_at_rounding(report, s->a->shape.type);
     la_note(report, ": %s",
             ending == KRYLOV_TOO_SLOW   ? "too slow"
             : ending == KRYLOV_DIVERGED ? "diverged"
@@ -88,18 +99,17 @@ static bool begin(struct search *s, gpula_method method, gpula_precond precond, 
 void search_iterate(struct search *s, struct attempt attempt)
 {
     struct la_queue *q = s->task->q;
-    int64_t asked = s->asked.options.max_iter;
-    struct krylov_settings settings = { .limit = attempt.limit, .patience = attempt.patience };
+    int64_t limit = s->asked.options.max_iter;
     struct la_array *solver;
 
     if (s->over || s->at_rounding || !begin(s, attempt.method, attempt.precond, attempt.is_gamble))
         return;
-    if (asked && (!attempt.is_gamble || asked < attempt.limit))
-        settings.limit = asked;
+    if (limit && (!attempt.is_gamble || limit < attempt.limit))
+        attempt.limit = limit;
     solver = la_solver_new(q, s->a, &s->asked);
     if (solver)
         la_solver_precondition(q, solver, attempt.method, attempt.precond);
-    try_solver(s, solver, settings);
+    try_solver(s, solver, attempt);
 }
 
 static void try_dense(struct search *s, gpula_method method)
@@ -108,7 +118,7 @@ static void try_dense(struct search *s, gpula_method method)
 
     if (solver)
         la_solver_factorise(s->task->q, solver, method);
-    try_solver(s, solver, (struct krylov_settings){ 0 });
+    try_solver(s, solver, (struct attempt){ 0 });
 }
 
 void search_as_dense(struct search *s)
@@ -145,7 +155,7 @@ static void eliminate_sparse(struct search *s)
         la_solver_factorise_sparse(s->task->q, solver, analysis);
         s->analysis = NULL;
     }
-    try_solver(s, solver, (struct krylov_settings){ 0 });
+    try_solver(s, solver, (struct attempt){ 0 });
 }
 
 /* Pivots kept on the diagonal can let the entries grow, unless the matrix is definite. */
@@ -155,6 +165,7 @@ static bool pivots_may_be_to_blame(const struct search *s)
     gpula_status status = report_of(s)->status;
 
     return lu && lu->plan.on_diagonal && !la_status(s->task->q) &&
+           !is_at_rounding(report_of(s), s->a->shape.type) &&
            (status == GPULA_INACCURATE || (status == GPULA_SINGULAR && !looks_definite(&s->is)));
 }
 

@@ -27,6 +27,7 @@ struct attempt {
     gpula_precond precond;
     int64_t limit, patience; /* as in krylov_settings */
     bool is_gamble;          /* cheap, and as likely to fail as not */
+    bool is_strict;          /* must do better than the default goal, or give way */
 };
 
 /* Each of these does nothing once the search is over. */
@@ -41,6 +42,9 @@ void search_as_dense(struct search *s);
 
 /* Whether another method might do better than the one that gave this report. */
 bool worth_another_method(const gpula_report *report, const gpula_options *options);
+
+/* Whether rounding alone keeps the answer that this report is about from getting closer. */
+bool is_at_rounding(const gpula_report *report, gpula_type type);
 
 /* auto.c */
 void search_automatically(struct search *s);

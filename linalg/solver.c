@@ -58,7 +58,7 @@ struct la_wishes la_wishes_of(const struct la_solver *solver, const gpula_option
         if (f->group == GROUP_SOLVE && !memcmp((char *)&options + f->offset, &unset, f->size))
             memcpy((char *)&options + f->offset, (const char *)&solver->asked.options + f->offset,
                    f->size);
-    if (given->rtol > 0 || given->atol > 0) { /* the two are one rule */
+    if (has_tolerance(given)) { /* the two are one rule */
         options.rtol = given->rtol;
         options.atol = given->atol;
     }

@@ -83,6 +83,8 @@ static bool solve_as_prepared(const struct la_systems *systems, struct la_solver
     if (has_recourse && (solver->fresh_steps || solver->lender))
         settings.patience = 100 + 2 * solver->fresh_steps;
     la_solver_solve(systems, solver, options, settings);
+    if (has_tolerance(options) && is_at_rounding(report, solver->matrix->shape.type))
+        has_recourse = false;
     if (!has_recourse || la_status(systems->q) || !worth_another_method(report, options)) {
         count_steps(solver, report->iterations);
         return true;

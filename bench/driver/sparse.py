@@ -5,10 +5,11 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.io
+import scipy.sparse.linalg
 
 from driver.arrays import Array
 from driver.libraries import Library
@@ -26,7 +27,7 @@ class First(Problem):
 
     system: str
 
-    peers = ("scipy",)
+    peers: ClassVar[tuple[str, ...]] = ("scipy",)
 
     def quick(self) -> Self:
         return replace(self, system=quick_system(self.system))
@@ -45,7 +46,7 @@ class First(Problem):
         return replace(case, options={"block_size": 3}, inputs={**case.inputs, "modes": modes})
 
     def call(self, library: Library, *inputs: Any) -> Any:
-        return library.solvers.spsolve(*inputs[:2])
+        return scipy.sparse.linalg.spsolve(*inputs[:2])
 
     def checker(self, case: Case) -> Check:
         return lambda report: at_most(

@@ -119,6 +119,23 @@ static void auto_moves_on_from_a_method_that_fails(void)
     assert_int_equal(report.method, GPULA_METHOD_DIRECT);
 }
 
+static void auto_solves_what_is_negative_definite_or_has_a_dense_row(void)
+{
+    enum { N = 4000 };
+    gpula_array negative = generated("poisson3d-14"),
+                arrow = triplets(GPULA_F64, N, N, 3 * (int64_t)N);
+
+    for (int64_t e = 0; e < negative.entries; e++)
+        ((double *)negative.values)[e] *= -1;
+    solve_for_ones("a negative Laplacian", negative);
+    for (int64_t i = 1; i < N; i++) {
+        append(&arrow, 0, i, 1);
+        append(&arrow, i, 0, 1);
+        append(&arrow, i, i % (N - 1) + 1, 2 + random_number(GPULA_F64));
+    }
+    assert_contains(solve_for_ones("a bordered matrix", arrow).strategy, "by COLAMD");
+}
+
 static void auto_solves_the_generated_families(void)
 {
     static const char *const names[] = { "anisotropic-14", "elasticity-8", "powerlaw-5k",
@@ -155,6 +172,7 @@ const struct test auto_tests[] = {
     TEST(auto_solves_small_systems_that_defeat_an_iteration),
     TEST(auto_starts_with_what_suits_the_matrix_and_says_so),
     TEST(auto_moves_on_from_a_method_that_fails),
+    TEST(auto_solves_what_is_negative_definite_or_has_a_dense_row),
     TEST(auto_solves_the_generated_families),
     TEST(auto_answers_a_semidefinite_system_if_it_can),
     TEST(auto_keeps_to_a_given_preconditioner_and_limit),

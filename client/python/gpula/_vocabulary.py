@@ -104,6 +104,7 @@ class Report:
     iterations: int
     residual: float
     backward_error: float
+    strategy: str
 
     def __init__(self, record: bytearray) -> None:
         self._record = record
