@@ -16,15 +16,24 @@ static void enqueue(const struct la_loop *loop, int64_t passes)
         loop->pass(loop->context);
 }
 
+/* False with the queue sound: another thread waited for the whole device, which spoils a recording.
+ */
 static bool record_graph(struct cuda_queue *q, const struct la_loop *loop, int64_t passes)
 {
     cudaGraphExecUpdateResultInfo outcome;
     cudaGraph_t graph = NULL;
+    cudaError_t result;
 
     if (!CUDA_OK(q, cudaStreamBeginCapture(q->stream, cudaStreamCaptureModeThreadLocal)))
         return false;
     enqueue(loop, passes);
-    if (CUDA_OK(q, cudaStreamEndCapture(q->stream, &graph))) {
+    result = cudaStreamEndCapture(q->stream, &graph);
+    if (result == cudaErrorStreamCaptureInvalidated) {
+        cudaGetLastError();
+        q->base.error.status = 0;
+        return false;
+    }
+    if (cuda_check(q, result, "cudaStreamEndCapture")) {
         if (q->graph && cudaGraphExecUpdate(q->graph, graph, &outcome) != cudaSuccess) {
             cudaGetLastError(); /* it only means that the two graphs differ in shape */
             cudaGraphExecDestroy(q->graph);
@@ -71,9 +80,11 @@ int cuda_repeat(struct la_queue *base, const struct la_loop *loop)
 
     pass_seconds = (now_seconds() - began) / DIRECT_PASSES;
     per_graph = (int64_t)fmin(ceil(GRAPH_SECONDS / pass_seconds), MAX_GRAPH_PASSES);
-    enqueue(loop, MIN(left, DIRECT_PASSES)); /* work for the GPU while the graph is recorded */
-    left -= DIRECT_PASSES;
-    if (left <= 0 || !record_graph(q, loop, per_graph))
-        return 0;
+    do {
+        enqueue(loop, MIN(left, DIRECT_PASSES)); /* work for the GPU while the graph is recorded */
+        left -= DIRECT_PASSES;
+        if (left <= 0 || la_status(base))
+            return 0;
+    } while (!record_graph(q, loop, per_graph));
     return replay(q, loop, left, per_graph);
 }

@@ -54,15 +54,18 @@ static __global__ __launch_bounds__(TILE_THREADS) void map_kernel(const __grid_c
     T value[tile_depth<T>];
 
     follow_previous_kernel();
+    if (at.first >= at.end)
+        return;
+    /* Past the end, a thread repeats its first element: a branch would keep the loads apart. */
+    int left = (int)(at.end - at.first), step = (int)at.step;
+
 #pragma unroll
     for (int d = 0; d < tile_depth<T>; d++)
-        if (at.first + d * at.step < at.end)
-            value[d] = Step::body(&v, at.first + d * at.step, at.j, at.k);
+        value[d] = Step::body(&v, at.first + (d * step < left ? d * step : 0), at.j, at.k);
 #pragma unroll
     for (int d = 0; d < tile_depth<T>; d++)
-        if (at.first + d * at.step < at.end)
-            ((T *)g.view.values)[view_index(&g.view, at.first + d * at.step, at.j, at.k)] =
-                value[d];
+        if (d * step < left)
+            ((T *)g.view.values)[view_index(&g.view, at.first + d * step, at.j, at.k)] = value[d];
 }
 
 template <class Step, class T>

@@ -6,10 +6,10 @@
 enum { WARPS = 4, FEW_SIDES = 8 };
 
 /* Leaves the calling lane's row of R A C in `row`, and what linalg/factors.h says of R and C in f.
- */
+ * Returns the lane's elements of R and C. */
 template <class T, int N>
-static __device__ __forceinline__ void load_equilibrated(const la_factors &f, int64_t k, int lane,
-                                                         T (&row)[N])
+static __device__ __forceinline__ double2 load_equilibrated(const la_factors &f, int64_t k,
+                                                            int lane, T (&row)[N])
 {
     __shared__ T tiles[WARPS][N][N + 1];
     __shared__ double scales[WARPS][WARP];
@@ -60,6 +60,7 @@ static __device__ __forceinline__ void load_equilibrated(const la_factors &f, in
 #pragma unroll
     for (int j = 0; j < N; j++)
         row[j] = (T)(scale[j] * (row_scale * row[j]));
+    return { row_scale, scale[lane] };
 }
 
 static __device__ __forceinline__ uint32_t leading_bits(double x)
@@ -72,14 +73,21 @@ static __device__ __forceinline__ uint32_t leading_bits(float x)
     return __float_as_uint(fabsf(x));
 }
 
-static __device__ __forceinline__ double reciprocal(double x)
+/* Back substitution on the rows as they lie. `y` is the lane's element of inv(L) P R b. */
+template <class T, int N>
+static __device__ __forceinline__ T solve_upper(const T (&row)[N], int n, int place, T pivot, T y)
 {
-    return __drcp_rn(x);
-}
+    T inverse = 1 / pivot;
 
-static __device__ __forceinline__ float reciprocal(float x)
-{
-    return __frcp_rn(x);
+#pragma unroll
+    for (int step = N - 1; step > 0; step--) {
+        T x =
+            __shfl_sync(ALL_LANES, y * inverse, __ffs(__ballot_sync(ALL_LANES, place == step)) - 1);
+
+        if (place < step && step < n)
+            y -= row[step] * x;
+    }
+    return y * inverse;
 }
 
 /* Rows stay in their lanes; `place` is where the swaps so far would have put each. */
@@ -89,42 +97,43 @@ __launch_bounds__(WARPS *WARP) void factorise(const __grid_constant__ la_factors
 {
     int64_t k = grid_index() / WARP;
     int n = (int)f.a.rows, lane = threadIdx.x % WARP, place = lane, swapped_with = lane;
-    const T tiniest = sizeof(T) == 4 ? FLT_MIN : DBL_MIN;
-    T row[N], own_pivot = 1;
+    T row[N], own_pivot = 1, y = 0;
 
     follow_previous_kernel();
     if (k >= f.a.batch)
         return;
-    load_equilibrated(f, k, lane, row);
+    if (f.first_x.values && lane < n)
+        y = ((const T *)f.first_b.values)[view_index(&f.first_b, lane, 0, k)];
+    double2 scales = load_equilibrated(f, k, lane, row);
+
+    y = (T)(scales.x * y);
 #pragma unroll
     for (int step = 0; step < N; step++) {
         if (step >= n)
             break;
         /* The largest to 15 bits is as good a pivot as the largest, and one reduction finds it. */
-        T own_inverse = fabs(row[step]) > tiniest ? reciprocal(row[step]) : 0;
         bool waiting = place >= step && lane < n;
         uint32_t key = waiting ? 1u << 31 | (leading_bits(row[step]) & ~31u) | (31 - lane) : 0;
         int leader = 31 - (__reduce_max_sync(ALL_LANES, key) & 31);
         int leader_place = __shfl_sync(ALL_LANES, place, leader);
-        T inverse = __shfl_sync(ALL_LANES, own_inverse, leader), multiplier = 0;
+        T pivot = __shfl_sync(ALL_LANES, row[step], leader), multiplier = 0;
 
         swapped_with = lane == step ? leader_place : swapped_with;
         place = lane == leader ? step : place == step ? leader_place : place;
-        own_pivot = lane == leader ? fabs(row[step]) : own_pivot;
-        if (place > step)
-            multiplier = row[step] = row[step] * inverse;
+        own_pivot = lane == leader ? pivot : own_pivot;
+        if (place > step && pivot != 0)
+            multiplier = row[step] = row[step] / pivot;
+        y -= multiplier * __shfl_sync(ALL_LANES, y, leader);
 #pragma unroll
         for (int j = step + 1; j < N; j++)
             row[j] -= multiplier * __shfl_sync(ALL_LANES, row[j], leader);
     }
-    int small = __popc(__ballot_sync(ALL_LANES, !(own_pivot >= sqrt(type_epsilon(f.a.type)))));
-    int first_zero = __reduce_min_sync(ALL_LANES, own_pivot <= tiniest ? place : WARP);
+    int small =
+        __popc(__ballot_sync(ALL_LANES, !(fabs(own_pivot) >= sqrt(type_epsilon(f.a.type)))));
+    int first_zero = __reduce_min_sync(ALL_LANES, own_pivot == 0 ? place : WARP);
 
-    if (lane == 0) {
-        f.pivot_review[k * PIVOTS_TOTALS + PIVOTS_SMALL] = small;
-        f.pivot_review[k * PIVOTS_TOTALS + PIVOTS_FIRST_ZERO] =
-            first_zero < WARP ? -first_zero : -INFINITY;
-    }
+    if (f.first_x.values)
+        y = (T)(__shfl_sync(ALL_LANES, scales.y, place) * solve_upper(row, n, place, own_pivot, y));
     if (lane >= n)
         return;
 #pragma unroll
@@ -134,6 +143,14 @@ __launch_bounds__(WARPS *WARP) void factorise(const __grid_constant__ la_factors
     f.pivots[k * n + lane] = swapped_with + 1;
     f.sources[k * n + place] = lane;
     f.targets[k * n + lane] = place;
+    if (lane == 0) {
+        f.pivot_review[k * PIVOTS_TOTALS + PIVOTS_SMALL] = small;
+        f.pivot_review[k * PIVOTS_TOTALS + PIVOTS_FIRST_ZERO] =
+            first_zero < WARP ? -first_zero : -INFINITY;
+    }
+    if (f.first_x.values)
+        ((T *)f.first_x.values)[view_index(&f.first_x, place, 0, k)] =
+            first_zero < WARP ? (T)NAN : y;
 }
 
 template <class T, int N, bool forwards>

@@ -34,6 +34,17 @@ struct la_array *la_array_unless_failed(struct la_queue *q, struct la_array *a)
     return NULL;
 }
 
+struct la_array *la_array_publish(struct la_queue *q, struct la_array *_Atomic *cache,
+                                  struct la_array *made)
+{
+    struct la_array *first = NULL;
+
+    if (!la_wait(q) && atomic_compare_exchange_strong(cache, &first, made))
+        return made;
+    la_array_unref(q, made);
+    return first;
+}
+
 struct la_array *la_array_alloc(struct la_queue *q, const gpula_array *shape)
 {
     struct la_array *a = la_array_new(q, shape);
@@ -99,6 +110,7 @@ void la_array_unref(struct la_queue *q, struct la_array *a) /* NOLINT(misc-no-re
         return;
     for (size_t i = 0; i < ARRAY_LEN(a->sparse.transposes); i++)
         la_array_unref(q, a->sparse.transposes[i]);
+    la_array_unref(q, a->sparse.renumbered);
     la_array_unref(q, a->sparse.pattern);
     la_solver_free(q, a->solver);
     free(a->sparse.csr.plan);

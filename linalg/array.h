@@ -18,9 +18,11 @@ struct la_sparse {
     int64_t first_nonfinite;   /* an entry, or -1 */
     int64_t first_nonpositive; /* a row whose diagonal is not positive, or -1 */
 
+    int32_t *old_numbers, *new_numbers; /* of a twin: see renumbered.h */
+
     /* Found on first need. Queues that race find the same. */
-    _Atomic enum la_answer hermitian;
-    struct la_array *_Atomic transposes[2];
+    _Atomic enum la_answer hermitian, scattered;
+    struct la_array *_Atomic transposes[2], *_Atomic renumbered;
 };
 
 /* The pointers in `shape` are to device memory. Dense values are packed; sparse ones are CSR. */
@@ -50,6 +52,10 @@ struct la_array *la_array_as(struct la_queue *q, struct la_array *a, gpula_type 
 
 /* `to` has the array's type, format and shape. */
 void la_array_export(struct la_queue *q, struct la_array *a, const gpula_array *to);
+
+/* Hands a new array to an empty cache that other queues read, and returns what the cache holds. */
+struct la_array *la_array_publish(struct la_queue *q, struct la_array *_Atomic *cache,
+                                  struct la_array *made);
 
 /* Gives up the reference if the queue has failed. */
 struct la_array *la_array_unless_failed(struct la_queue *q, struct la_array *a);

@@ -134,7 +134,7 @@ struct la_backend {
     void (*trsm)(struct la_queue *q, const struct la_trsm *p);
 
     /* Optional; each returns whether it took the work. The first multiplies narrow types, and
-     * floats as TF32, with sums in f32. The second fills in the arrays of an lu. */
+     * floats as TF32, with sums in f32. The second fills in the arrays of an lu, and first_x. */
     bool (*tensor_gemm)(struct la_queue *q, const struct la_gemm *p);
     bool (*factorise_small)(struct la_queue *q, const struct la_factors *f);
 

@@ -25,7 +25,7 @@ static struct la_view wide_product(struct la_queue *q, struct la_view a, struct 
     gpula_type wide = type_wide(x.type);
     struct la_view ax = la_scratch_matrix(q, wide, GPULA_COL_MAJOR, x.rows, x.cols, x.batch);
 
-    if (wide == x.type && (x.batch == 1 || x.cols > 1)) {
+    if (wide == x.type) {
         la_gemm(q, LA_ONE, a, x, LA_ZERO, ax);
     } else if (x.cols > FEW_SIDES) {
         gpula_format order = view_is_row_major(a) ? GPULA_ROW_MAJOR : GPULA_COL_MAJOR;
@@ -134,7 +134,8 @@ void la_direct_solve(const struct la_systems *s, struct la_factors f, gpula_tran
         .residuals = s->residuals ? s->residuals : la_scratch(q, count, sizeof(double)),
     };
 
-    la_factors_solve(q, &f, op, s->b, x, false);
+    if (!f.first_x.values)
+        la_factors_solve(q, &f, op, s->b, x, false);
     measure(&d);
     if (!judge(&d) && d.total[VERDICT_DOUBTFUL] > 0 && !f.conditions) {
         d.verdict.fitness.conditions = f.conditions = la_scratch(q, f.a.batch, sizeof(double));

@@ -148,8 +148,8 @@ static bool eliminate_at_once(struct la_queue *q, struct la_factors *f, gpula_me
     return true;
 }
 
-void la_factorise(struct la_queue *q, struct la_view a, gpula_method method,
-                  struct la_memory *memory, struct la_factors *f)
+static void factorise(struct la_queue *q, struct la_view a, gpula_method method, struct la_view b,
+                      struct la_view x, struct la_memory *memory, struct la_factors *f)
 {
     size_t lines = (size_t)(a.rows * a.batch);
     void *packed = la_alloc(q, memory, (size_t)view_count(a) * type_size(a.type));
@@ -157,6 +157,8 @@ void la_factorise(struct la_queue *q, struct la_view a, gpula_method method,
 
     *f = (struct la_factors){
         .a = a,
+        .first_b = b,
+        .first_x = x,
         .packed = view_packed(packed, a.type, GPULA_COL_MAJOR, a.rows, a.cols, a.batch),
         .row_sizes = la_alloc(q, memory, lines * SIZE_TOTALS * sizeof(double)),
         .col_sizes = la_alloc(q, memory, lines * SIZE_TOTALS * sizeof(double)),
@@ -169,6 +171,7 @@ void la_factorise(struct la_queue *q, struct la_view a, gpula_method method,
     allocate_pivots(q, f, memory);
     if (eliminate_at_once(q, f, method))
         return;
+    f->first_b = f->first_x = (struct la_view){ 0 };
     column_sizes(q, view_transposed(a), &(struct weighting){ 0 }, f->row_sizes);
     choose_row_scales(q, f);
     choose_method(q, f, method);
@@ -180,6 +183,18 @@ void la_factorise(struct la_queue *q, struct la_view a, gpula_method method,
     use_method(f, GPULA_METHOD_LU, false); /* it only looked positive definite */
     choose_row_scales(q, f);
     eliminate(q, f);
+}
+
+void la_factorise(struct la_queue *q, struct la_view a, gpula_method method,
+                  struct la_memory *memory, struct la_factors *f)
+{
+    factorise(q, a, method, (struct la_view){ 0 }, (struct la_view){ 0 }, memory, f);
+}
+
+void la_factorise_for(struct la_queue *q, struct la_view a, gpula_method method, struct la_view b,
+                      struct la_view x, struct la_factors *f)
+{
+    factorise(q, a, method, b, x.cols == 1 ? x : (struct la_view){ 0 }, &q->scratch, f);
 }
 
 void la_factors_tune(struct la_queue *q, struct la_factors *f, struct la_memory *memory)

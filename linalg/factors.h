@@ -18,10 +18,11 @@ struct la_factors {
     struct la_triangular lower, upper; /* in `packed`; one of them may have no values */
     double *row_sizes, *col_sizes;     /* SIZE_TOTALS of A's rows, and of the columns of R A */
     double *row_scales, *col_scales;
-    int32_t *pivots;            /* lu: the row, from 1, that each row was swapped with */
-    int32_t *sources, *targets; /* lu: P, as in struct swaps */
-    double *pivot_review;       /* PIVOTS_TOTALS for each member */
-    double *conditions;         /* of each member as R A C; NULL until they are estimated */
+    int32_t *pivots;                 /* lu: the row, from 1, that each row was swapped with */
+    int32_t *sources, *targets;      /* lu: P, as in struct swaps */
+    double *pivot_review;            /* PIVOTS_TOTALS for each member */
+    struct la_view first_b, first_x; /* if set, first_x = inv(A) first_b came with the factors */
+    double *conditions;              /* of each member as R A C; NULL until they are estimated */
 
     /* If A is sparse, this is it, and `a` has no values. Sparse factors replace `packed` and P. */
     struct la_array *sparse;
@@ -32,6 +33,10 @@ struct la_factors {
  * queue if `a` holds a NaN or Inf, or lacks the structure that a named method needs. */
 void la_factorise(struct la_queue *q, struct la_view a, gpula_method method,
                   struct la_memory *memory, struct la_factors *f);
+
+/* The same in scratch, for one solve of A x = b, which may be done on the way. */
+void la_factorise_for(struct la_queue *q, struct la_view a, gpula_method method, struct la_view b,
+                      struct la_view x, struct la_factors *f);
 
 /* Makes later solves with a few right-hand sides quicker, if f->conditions allow. */
 void la_factors_tune(struct la_queue *q, struct la_factors *f, struct la_memory *memory);

@@ -3,6 +3,7 @@
 #include "linalg/krylov.h"
 
 #include "linalg/dense.h"
+#include "linalg/renumbered.h"
 #include "linalg/sparse.h"
 #include "linalg/verdict.h"
 
@@ -238,8 +239,8 @@ static void set_up(struct solve *s, const struct krylov_settings *settings)
     }
 }
 
-enum krylov_ending la_krylov_solve(const struct la_systems *systems, struct la_array *a,
-                                   const struct krylov_settings *settings)
+static enum krylov_ending solve_systems(const struct la_systems *systems, struct la_array *a,
+                                        const struct krylov_settings *settings)
 {
     struct la_queue *q = systems->q;
     struct la_memory mark = q->scratch;
@@ -260,6 +261,32 @@ enum krylov_ending la_krylov_solve(const struct la_systems *systems, struct la_a
         la_assign(q, systems->x, x);
     la_scratch_rewind(q, mark);
     return s.ending;
+}
+
+/* Renumbering costs about a hundred steps, and suits only what does not depend on the numbers. */
+static bool may_renumber(const struct krylov_settings *settings)
+{
+    return settings->method != GPULA_METHOD_LSMR && !settings->null_space && !settings->patience &&
+           !(settings->precond && settings->precond->apply) &&
+           (!settings->limit || settings->limit > 100);
+}
+
+enum krylov_ending la_krylov_solve(const struct la_systems *systems, struct la_array *a,
+                                   const struct krylov_settings *settings)
+{
+    struct la_queue *q = systems->q;
+    struct la_array *twin = may_renumber(settings) ? la_renumbered(q, a) : NULL;
+    struct la_memory mark = q->scratch;
+    struct la_systems renumbered;
+    enum krylov_ending ending;
+
+    if (!twin)
+        return solve_systems(systems, a, settings);
+    renumbered = la_systems_renumbered(systems, twin);
+    ending = solve_systems(&renumbered, twin, settings);
+    la_systems_restore(systems, twin, renumbered.x);
+    la_scratch_rewind(q, mark);
+    return ending;
 }
 
 bool la_method_is_krylov(gpula_method method)

@@ -21,16 +21,9 @@ struct la_array *la_sparse_op(struct la_queue *q, struct la_array *a, gpula_tran
 {
     bool conjugate = op == GPULA_ADJOINT && type_is_complex(a->shape.type);
     struct la_array *_Atomic *cache = &a->sparse.transposes[conjugate];
-    struct la_array *made, *cached = op == GPULA_AS_IS ? a : atomic_load(cache);
+    struct la_array *cached = op == GPULA_AS_IS ? a : atomic_load(cache);
 
-    if (cached)
-        return cached;
-    made = la_sparse_transposed(q, a, op);
-    /* Other queues may use it as soon as it is in the cache. */
-    if (!la_wait(q) && atomic_compare_exchange_strong(cache, &cached, made))
-        return made;
-    la_array_unref(q, made);
-    return cached;
+    return cached ? cached : la_array_publish(q, cache, la_sparse_transposed(q, a, op));
 }
 
 static double probe(struct la_queue *q, const struct la_sparse *a, void *u, void *w)

@@ -75,6 +75,21 @@ static int form_matrix(struct la_task *task, gpula_method method, struct la_solv
     return la_status(q);
 }
 
+static void solve_dense(struct la_task *task, const struct la_systems *systems)
+{
+    gpula_transpose op = task->options->transpose_a;
+    struct la_factors factors;
+
+    if (task->solver || op != GPULA_AS_IS) {
+        factors = la_factors_of(task, A);
+    } else {
+        la_factorise_for(task->q, la_view_of(task->in[A]), task->options->method, systems->b,
+                         systems->x, &factors);
+        la_setup_done(task);
+    }
+    la_direct_solve(systems, factors, op);
+}
+
 static void run_solve(struct la_task *task)
 {
     struct la_queue *q = task->q;
@@ -108,7 +123,7 @@ static void run_solve(struct la_task *task)
         la_require_finite(q, systems.x0, "x0");
     }
     if (!array_is_sparse(&task->in[A]->shape))
-        la_direct_solve(&systems, la_factors_of(task, A), task->options->transpose_a);
+        solve_dense(task, &systems);
     else if (!la_sparse_require_finite(q, task->in[A], "a"))
         la_strategy_solve(task, &systems, task->in[A], &asked);
 }

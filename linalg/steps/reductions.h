@@ -17,7 +17,7 @@ enum reduction_kind {
 };
 
 enum {
-    REDUCE_DEPTH = 8, /* elements that one call of a body loads, to keep the memory busy */
+    REDUCE_DEPTH = 4, /* elements that one call of a body loads, to keep the memory busy */
     REDUCE_TOTALS = NORM_SUMS + 1
 };
 

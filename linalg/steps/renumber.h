@@ -20,6 +20,7 @@ struct renumbering {
     X(VECTOR, renumber_count_jumps, la_csr, 1, 0, no_end)    \
     X(VECTOR, renumber_spread, renumbering, 0, 0, no_end)    \
     X(VECTOR, renumber_make_keys, renumbering, 0, 0, no_end) \
+    X(VECTOR, renumber_invert, renumbering, 0, 0, no_end)    \
     X(VECTOR, renumber_rows, renumbering, 0, 0, no_end)
 
 #endif
@@ -57,6 +58,12 @@ LA_INLINE void FN(renumber_make_keys)(const struct renumbering *v, const struct 
 {
     v->keys[i] = v->labels[i];
     v->old_numbers[i] = (int32_t)i;
+}
+
+LA_INLINE void FN(renumber_invert)(const struct renumbering *v, const struct la_scalars *s,
+                                   int64_t i, double *acc)
+{
+    v->new_numbers[v->old_numbers[i]] = (int32_t)i;
 }
 
 LA_INLINE void FN(renumber_rows)(const struct renumbering *v, const struct la_scalars *s, int64_t i,

@@ -1,4 +1,5 @@
 /* Conjugate gradients, and the check that stands behind every iteration. */
+#include "linalg/array.h"
 #include "tests/linalg/oracle.h"
 
 #define CG(...) ((gpula_options){ .method = GPULA_METHOD_CG, __VA_ARGS__ })
@@ -39,8 +40,7 @@ static void cg_reaches_the_default_goal_and_reports_the_truth(void)
 
     FOR_EACH(type, float_types)
     FOR_EACH(c, cases)
-    for (gpula_precond precond = GPULA_PRECOND_NONE; precond <= GPULA_PRECOND_JACOBI; precond++)
-    {
+    for (gpula_precond precond = GPULA_PRECOND_NONE; precond <= GPULA_PRECOND_JACOBI; precond++) {
         gpula_array a = weighted_grid(*type, c->side, c->hub);
         gpula_array b = random_dense(*type, dense_formats[random_below(2)], a.rows, c->columns);
         gpula_array x = poisoned(*type, dense_formats[random_below(2)], a.rows, c->columns, 1, 1);
@@ -216,6 +216,34 @@ static void solves_repeat_bit_for_bit(void)
     assert_at_most(distance(&first, &again), 0);
 }
 
+static void a_scattered_matrix_is_solved_in_the_callers_numbering(void)
+{
+    enum { N = 140001, STRIDE = 54321 }; /* no common factor */
+    gpula_array a = triplets(GPULA_F64, N, N, 3 * (int64_t)N),
+                x = poisoned(GPULA_F64, GPULA_ROW_MAJOR, N, 2, 1, 0);
+    gpula_array b = random_dense(GPULA_F64, GPULA_ROW_MAJOR, N, 2), resident;
+    gpula_report report;
+
+    for (int64_t i = 0; i < N; i++) {
+        append(&a, i, i, 4 + (double)(i % 7));
+        append(&a, i, (i + STRIDE) % N, -1);
+        append(&a, (i + STRIDE) % N, i, -1);
+    }
+    for (int64_t e = 0; e < 2 * a.entries; e++) {
+        int32_t *index = (int32_t *)(e % 2 ? a.row_index : a.col_index) + e / 2;
+
+        *index = (int32_t)(*index * (int64_t)9973 % N);
+    }
+    resident = put(a);
+    assert_ok(CALL(GPULA_OP_SOLVE, { resident, b }, { &x }, CG(.precond = GPULA_PRECOND_JACOBI)));
+    assert_non_null(((struct la_array *)(uintptr_t)resident.object)
+                        ->sparse.renumbered); /* NOLINT(*-no-int-to-ptr) */
+    assert_at_most(residual(&a, &x, &b), 1e-8);
+    report = CALL(GPULA_OP_SOLVE, { resident, b, x }, { &x }, CG());
+    assert_ok(report);
+    assert_int_equal(report.iterations, 0);
+}
+
 static int cancel_after(void *looks_left)
 {
     return --*(int *)looks_left < 0 ? GPULA_CANCELLED : 0;
@@ -291,6 +319,7 @@ const struct test cg_tests[] = {
     TEST(small_rows_are_solved_too),
     TEST(atol_alone_is_a_tolerance),
     TEST(solves_repeat_bit_for_bit),
+    TEST(a_scattered_matrix_is_solved_in_the_callers_numbering),
     TEST(a_cancelled_solve_returns_its_last_x),
     { 0 },
 };
