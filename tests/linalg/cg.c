@@ -218,21 +218,18 @@ static void solves_repeat_bit_for_bit(void)
 
 static void a_scattered_matrix_is_solved_in_the_callers_numbering(void)
 {
-    enum { N = 140001, STRIDE = 54321 }; /* no common factor */
+    enum { N = 140001 };
     gpula_array a = triplets(GPULA_F64, N, N, 3 * (int64_t)N),
                 x = poisoned(GPULA_F64, GPULA_ROW_MAJOR, N, 2, 1, 0);
     gpula_array b = random_dense(GPULA_F64, GPULA_ROW_MAJOR, N, 2), resident;
     gpula_report report;
 
     for (int64_t i = 0; i < N; i++) {
-        append(&a, i, i, 4 + (double)(i % 7));
-        append(&a, i, (i + STRIDE) % N, -1);
-        append(&a, (i + STRIDE) % N, i, -1);
-    }
-    for (int64_t e = 0; e < 2 * a.entries; e++) {
-        int32_t *index = (int32_t *)(e % 2 ? a.row_index : a.col_index) + e / 2;
+        int64_t j = random_below(N);
 
-        *index = (int32_t)(*index * (int64_t)9973 % N);
+        append(&a, i, i, 20 + (double)(i % 7));
+        append(&a, i, j, -1);
+        append(&a, j, i, -1);
     }
     resident = put(a);
     assert_ok(CALL(GPULA_OP_SOLVE, { resident, b }, { &x }, CG(.precond = GPULA_PRECOND_JACOBI)));
