@@ -205,7 +205,7 @@ void la_amg_init(struct la_queue *q, struct la_precond *m, struct la_precond_hin
     m->apply = amg_apply;
     fine = first_stage(&b, m->matrix, hints);
     survey(&b, &fine);
-    for (bool more = true; more && !la_status(q);) {
+    for (bool more = true; more && !la_fail_if_interrupted(q);) {
         struct amg_stage coarse = { .depth = fine.depth + 1,
                                     .hermitian = fine.hermitian,
                                     .rounding = fine.rounding };
