@@ -18,20 +18,24 @@ static inline uint32_t team_lanes(const struct cuda_queue *q, const la_csr &a)
     enum { MOST_TURNS = 16 };
     int64_t threads = 1024 * q->device->multiprocessors, lanes = 1;
 
-    while (lanes < WARP &&
-           (2 * lanes * TEAM_LOADS * a.rows <= a.entries || lanes * TEAM_LOADS * MOST_TURNS < a.longest_row ||
-            (lanes * TEAM_LOADS < a.longest_row && lanes * a.rows < threads)))
+    while (lanes < WARP && (2 * lanes * TEAM_LOADS * a.rows <= a.entries ||
+                            lanes * TEAM_LOADS * MOST_TURNS < a.longest_row ||
+                            (lanes * TEAM_LOADS < a.longest_row && lanes * a.rows < threads)))
         lanes *= 2;
     return (uint32_t)lanes;
 }
 
-/* Than slices, which need many rows to hide the wait for each group of entries. */
+/* Than slices, which need many rows to hide the wait for each group of entries, pad every row to
+ * the longest near it, and gain nothing from neighbouring rows if the matrix is wide. */
 static inline bool teams_are_quicker(const struct cuda_queue *q, const la_csr &a)
 {
+    enum { SHORT_ROW = 3 * TEAM_LOADS };
+    double mean = (double)a.entries / MAX(a.rows, 1);
     bool few = a.rows < 512 * q->device->multiprocessors;
+    bool ragged = mean > SHORT_ROW && a.longest_row > 1.4 * mean;
+    bool wide = a.cols > 2 * (int64_t)a.rows;
 
-    return teams_can_take(a) && (few || a.cols > 2 * (int64_t)a.rows) &&
-           a.longest_row > (few ? 3 : 8) * TEAM_LOADS;
+    return teams_can_take(a) && a.longest_row > SHORT_ROW && (few || ragged || wide);
 }
 
 template <class Real>

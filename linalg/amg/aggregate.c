@@ -3,6 +3,7 @@
 
 /* Above the quarter that the corners of a stretched bilinear element have. */
 #define STRONG_SHARE 0.3
+#define STRONG_SHARE_IF_CROWDED 0.2
 
 /* The sum of the entries' sizes in each block. */
 static struct la_csr node_graph(struct la_queue *q, const struct amg_stage *fine)
@@ -31,7 +32,7 @@ static struct amg_graph link_nodes(struct la_queue *q, const struct amg_stage *f
         g = (struct amg_graph){ .a = node_graph(q, fine) };
     else if (fine->modes.cols == 1)
         g.mode = fine->modes.values;
-    g.strong_share = STRONG_SHARE;
+    g.strong_share = amg_is_crowded(fine) ? STRONG_SHARE_IF_CROWDED : STRONG_SHARE;
     g.heaviest = la_scratch(q, n, sizeof *g.heaviest);
     g.links = la_scratch(q, g.a.entries, sizeof *g.links);
     g.link_counts = la_scratch(q, n, sizeof *g.link_counts);

@@ -117,6 +117,8 @@ static bool add_level(const struct building *b, struct amg_stage *fine, struct a
         invert(b, fine);
         return false;
     }
+    /* On a coarse level, a second smoothing step pays only if it is cheap. */
+    level->degree = fine->depth && fine->a.entries > b->amg->levels[0].a.entries / 4 ? 1 : 2;
     amg_fit_smoother(q, fine, level);
     if (b->amg->depth == AMG_MAX_LEVELS || !amg_coarsen(q, fine, &p, &r, coarse))
         return false;

@@ -33,6 +33,7 @@ struct amg_stage {
     struct la_csr a;
     int depth;
     bool hermitian;
+    bool unsmoothed;      /* a smoothed P has proved too full, and would again */
     int32_t block;        /* unknowns in a node */
     struct la_view modes; /* as in struct amg_tentative */
     void *scales;
@@ -43,8 +44,13 @@ struct amg_stage {
     struct la_memory memory;
 };
 
-/* Each function that returns matrices or arrays leaves them in scratch, unless it takes `memory`.
- */
+/* Whether earlier coarsening has filled the rows in, so that the next must be more sparing. */
+static inline bool amg_is_crowded(const struct amg_stage *stage)
+{
+    return stage->depth && stage->a.entries > 24.0 * stage->a.rows * stage->block;
+}
+
+/* The matrices and arrays that these functions return are in scratch. */
 
 /* ---- aggregate.c ---- */
 
@@ -63,7 +69,7 @@ bool amg_coarsen(struct la_queue *q, const struct amg_stage *fine, struct la_csr
 
 /* ---- smoother.c ---- */
 
-/* Sets the level's weights, and lowers stage->radius from a bound to an estimate. */
+/* Sets the weights for the level's degree, and lowers stage->radius from a bound to an estimate. */
 void amg_fit_smoother(struct la_queue *q, struct amg_stage *stage, struct amg_level *level);
 
 /* ---- cycle.c ---- */

@@ -56,7 +56,6 @@ void amg_fit_smoother(struct la_queue *q, struct amg_stage *stage, struct amg_le
     if (stage->hermitian)
         top = fmin(top, margin * largest_eigenvalue(q, &level->a, top));
     stage->radius = top;
-    level->degree = 2;
     bottom = top / (4 * level->degree);
     for (int k = 0; k < level->degree; k++) {
         double root = (top + bottom + (top - bottom) * cos(M_PI * (k + 0.5) / level->degree)) / 2;

@@ -56,7 +56,8 @@ static bool smooth(struct la_queue *q, const struct amg_stage *fine, struct la_c
     struct la_range rows = la_each(q, p->type, p->rows);
     struct la_csr a = diffusive_part(q, fine);
     struct amg_smoothing s = { *p, .scales = fine->scales, .weight = 4 / (3 * fine->radius),
-                               .most_kept = fine->depth ? 6 : 4, .least_share = 0.05 };
+                               .most_kept = fine->depth && !amg_is_crowded(fine) ? 6 : 4,
+                               .least_share = amg_is_crowded(fine) ? 0.1 : 0.05 };
 
     if (!la_csr_multiply(q, &a, p, INFINITY, &q->scratch, &s.ap))
         return false;
@@ -101,11 +102,12 @@ bool amg_coarsen(struct la_queue *q, const struct amg_stage *fine, struct la_csr
     if (!count || (double)count * (double)fine->modes.cols > MOST_ROWS * fine->a.rows)
         return false;
     *p = t = unsmoothed(q, fine, aggregates, count, coarse);
-    if (smooth(q, fine, p)) {
+    if (!fine->unsmoothed && smooth(q, fine, p)) {
         *r = la_csr_adjoint(q, p, &q->scratch);
         made = project(q, fine, r, p, 0.7 * fine->room, coarse);
     }
     if (!made) { /* as around the hubs of a graph */
+        coarse->unsmoothed = true;
         *p = t;
         *r = la_csr_adjoint(q, p, &q->scratch);
         made = project(q, fine, r, p, fine->room, coarse);
