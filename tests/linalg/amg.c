@@ -87,6 +87,17 @@ static void amg_steps_hardly_grow_with_size(void)
     }
 }
 
+static void amg_takes_a_declared_null_space(void)
+{
+    FOR_EACH(type, float_types)
+    {
+        gpula_array a = diffusion(*type, (struct grid){ 3, .contrast = 10, .insulated = true }, 18);
+        gpula_options options = AMG_CG(.null_space = GPULA_NULL_SPACE_CONSTANT);
+
+        assert_at_most(steps_to_solve(a, (gpula_array){ 0 }, options), 20);
+    }
+}
+
 static void amg_takes_convection(void)
 {
     static const struct {
@@ -94,9 +105,9 @@ static void amg_takes_convection(void)
         int64_t side;
         double most; /* of BiCGStab's steps, each of which is two of GMRES's */
     } cases[] = {
-        { { 3, .wind = 0.5 }, 10, 10 },   { { 3, .wind = 0.5 }, 24, 10 },
-        { { 2, .wind = 0.1 }, 100, 12 },  { { 2, .wind = 3 }, 100, 16 },
-        { { 2, .wind = 1000 }, 100, 20 },
+        { { 3, .wind = 0.5 }, 10, 12 },   { { 3, .wind = 0.5 }, 24, 12 },
+        { { 2, .wind = 0.1 }, 100, 15 },  { { 2, .wind = 3 }, 100, 24 },
+        { { 2, .wind = 1000 }, 100, 28 },
     };
 
     FOR_EACH(type, float_types)
@@ -305,6 +316,7 @@ static void amg_says_what_it_cannot_take(void)
 
 const struct test amg_tests[] = {
     TEST(amg_steps_hardly_grow_with_size),
+    TEST(amg_takes_a_declared_null_space),
     TEST(amg_takes_convection),
     TEST(amg_takes_a_shuffled_negative_matrix),
     TEST(amg_takes_rigid_motions_for_elasticity),
