@@ -46,10 +46,11 @@ static void poller_close(struct poller *poller)
     *poller = (struct poller){ .epoll = -1, .bell = -1 };
 }
 
-static int poller_open(struct poller *poller, struct error *error)
+static int poller_open(struct poller *poller, bool spins, struct error *error)
 {
     bool opened;
 
+    poller->spins = spins;
     fork_lock();
     opened = (poller->epoll = epoll_create1(EPOLL_CLOEXEC)) >= 0 &&
              (poller->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) >= 0 &&
@@ -67,10 +68,18 @@ int gpula_fd(gpula *g)
 {
     if (!connection_enter(g))
         return GPULA_EINVAL;
-    if (g->poller.epoll < 0 && poller_open(&g->poller, &g->error))
+    if (g->poller.epoll < 0 && poller_open(&g->poller, g->link.spins, &g->error))
         return g->error.status;
     connection_advance(g);
     return g->poller.epoll;
+}
+
+int gpula_poll(const gpula *g, int milliseconds)
+{
+    if (!g || g->poller.epoll < 0)
+        return GPULA_EINVAL;
+    return poll_eagerly(&(struct pollfd){ g->poller.epoll, POLLIN, 0 }, g->poller.spins,
+                        milliseconds) > 0;
 }
 
 /* ---- The socket's life ---- */

@@ -14,6 +14,7 @@ struct poller {
     int bell; /* an eventfd, rung for calls that finished while the program looked elsewhere */
     bool ringing;
     uint32_t socket_events; /* 0 if the socket is not in the set */
+    bool spins; /* a copy of the link's that never changes, for gpula_poll on other threads */
 };
 
 struct gpula {

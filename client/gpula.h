@@ -313,6 +313,11 @@ int gpula_ready(gpula *g, gpula_ticket ticket);
 /* Turns readable when gpula_ready has work to do. The number is fixed, except across fork. */
 int gpula_fd(gpula *g);
 
+/* Waits on the descriptor that gpula_fd has given, and wakes as promptly as gpula_wait. Returns 1
+ * once it is readable, or 0 on a signal or after that time, which is endless if negative. This call
+ * alone may run while another thread uses the connection. */
+int gpula_poll(const gpula *g, int milliseconds);
+
 /* For a solve with options.progress set: gives the steps and the relative residual that the daemon
  * last told of, 0 steps if none, and asks it again. Never waits. */
 int gpula_progress(gpula *g, gpula_ticket ticket, int64_t *steps, double *residual);

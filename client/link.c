@@ -168,22 +168,29 @@ bool link_receive(struct link *link)
     return got > 0;
 }
 
+int poll_eagerly(struct pollfd *watched, bool spins, int milliseconds)
+{
+    const struct timespec nap = { .tv_nsec = 50000 }, none = { 0 };
+    double eager = milliseconds < 0 ? DOZE_SECONDS : MIN(DOZE_SECONDS, 1e-3 * milliseconds);
+    double began = now_seconds(), waited = 0;
+
+    /* Unlike recv, poll takes no lock that the daemon needs in order to write. */
+    for (; spins && waited < eager; waited = now_seconds() - began) {
+        int ready = ppoll(watched, 1, waited < SPIN_SECONDS ? &none : &nap, NULL);
+
+        if (ready)
+            return ready;
+        sched_yield(); /* the daemon may be waiting for this very core */
+    }
+    return poll(watched, 1, milliseconds < 0 ? -1 : MAX(milliseconds - (int)(1e3 * waited), 0));
+}
+
 void link_wait(struct link *link)
 {
     struct pollfd watched = { .fd = link->socket,
                               .events = link_has_unsent(link) ? POLLIN | POLLOUT : POLLIN };
-    const struct timespec nap = { .tv_nsec = 50000 }, none = { 0 };
-    double began = now_seconds(), waited = 0;
-    int ready = 0;
+    int ready = poll_eagerly(&watched, link->spins, -1);
 
-    /* Unlike recv, poll takes no lock that the daemon needs in order to write. */
-    for (; link->spins && !ready && waited < DOZE_SECONDS; waited = now_seconds() - began) {
-        ready = ppoll(&watched, 1, waited < SPIN_SECONDS ? &none : &nap, NULL);
-        if (!ready)
-            sched_yield(); /* the daemon may be waiting for this very core */
-    }
-    if (!ready)
-        ready = poll(&watched, 1, -1);
     if (ready < 0 && errno != EINTR)
         link_fail(link, GPULA_EUNREACHABLE, strerror(errno));
     else if (watched.revents & ~POLLOUT)

@@ -5,6 +5,7 @@
 
 #include "proto/message.h"
 
+#include <poll.h>
 #include <sys/queue.h>
 #include <sys/uio.h>
 
@@ -61,6 +62,9 @@ void link_send(struct link *link);
 
 /* Reads once, and returns whether anything came. */
 bool link_receive(struct link *link);
+
+/* poll, for one descriptor; but with `spins` it keeps the core awake for a while. */
+int poll_eagerly(struct pollfd *watched, bool spins, int milliseconds);
 
 /* Returns once something has been read or could be sent. */
 void link_wait(struct link *link);

@@ -124,6 +124,21 @@ def test_optional_operands_are_keywords(rng):
     assert_same(ours, np.complex64(2j) * a.T @ b.T + 3 * c)
 
 
+def test_shifted_operators(rng):
+    a, m, b = tridiagonal(5), scipy.sparse.diags(np.arange(5.0)), random(rng, 5)
+    shifted = (a + 2j * m).toarray()
+    assert_same(gpula.matmul(a, b, m=m, t=2j), shifted @ b)
+    assert_same(gpula.solve(a, b, m=m, t=2j, rtol=1e-14), np.linalg.solve(shifted, b))
+    with pytest.raises(TypeError, match="with t, the sparse matrix must be a"):
+        gpula.matmul(np.eye(5), a, t=1)
+
+
+def test_optional_outputs_are_keywords():
+    residuals = np.ones(2)
+    gpula.solve(np.eye(3), np.ones((3, 2)), residuals=residuals)
+    assert_same(residuals, np.zeros(2))
+
+
 def test_out_is_filled_in_place():
     whole = np.zeros((4, 4))
     block = whole[1:3, 1:3]

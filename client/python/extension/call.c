@@ -2,10 +2,8 @@
  * tuples' layout. */
 #include "core.h"
 
-#include <poll.h>
 #include <time.h>
 
-#define SPIN_SECONDS 300e-6    /* as gpula_wait does: waking costs as much as a small solve */
 #define SIGNAL_MILLISECONDS 50 /* a signal may go to another thread, and not end our poll */
 
 enum { MAX_OPERANDS = GPULA_MAX_INPUTS + GPULA_MAX_OUTPUTS, MAX_PINS = 3 * MAX_OPERANDS + 2 };
@@ -29,18 +27,14 @@ static double seconds(void)
 
 /* With the lock and no GIL. Returns whether the call has finished, or false now and then. Whichever
  * thread reads a reply, the descriptor stays readable until its own thread has asked for it. */
-static bool await_briefly(struct handle *h, gpula_ticket ticket, struct pollfd *watched)
+static bool await_briefly(struct handle *h, gpula_ticket ticket)
 {
     double began = seconds();
     int events;
 
     do {
         pthread_mutex_unlock(&h->lock);
-        do
-            events = poll(watched, 1, 0);
-        while (!events && h->spins && seconds() < began + SPIN_SECONDS);
-        if (!events)
-            events = poll(watched, 1, SIGNAL_MILLISECONDS);
+        events = gpula_poll(h->g, SIGNAL_MILLISECONDS);
         pthread_mutex_lock(&h->lock);
         if (gpula_ready(h->g, ticket))
             return true;
@@ -51,11 +45,10 @@ static bool await_briefly(struct handle *h, gpula_ticket ticket, struct pollfd *
 void call_run(struct handle *h, const gpula_request *request, bool interruptible)
 {
     PyThreadState *state = handle_lock(h);
-    struct pollfd watched = { gpula_fd(h->g), POLLIN, 0 };
     gpula_ticket ticket;
     int status = gpula_start(h->g, request, &ticket);
 
-    while (!status && !await_briefly(h, ticket, &watched)) {
+    while (!status && !await_briefly(h, ticket)) {
         bool raised;
 
         if (!interruptible)

@@ -18,7 +18,7 @@ struct handle {
     pthread_mutex_t lock;
     PyObject *settings; /* the constructor's arguments, which `options` points into */
     gpula_connect_options options;
-    bool spins, closed;
+    bool closed;
     Py_ssize_t users; /* calls and buffers, which closing waits for */
     uint64_t era;     /* counts the times that the daemon was seen to go, with its objects */
     uint64_t forks;   /* that lay behind this process when `g` was opened */

@@ -1,9 +1,6 @@
 #include "core.h"
 
-#include <sched.h>
 #include <stdio.h>
-
-#define SPIN_CORES 8
 
 static uint64_t forks;
 
@@ -35,13 +32,10 @@ void handle_unlock(struct handle *h, PyThreadState *state)
  * parent's threads may have been in the middle of changing it. */
 static void handle_reset(struct handle *h)
 {
-    cpu_set_t cores;
-
     h->g = NULL;
     h->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     h->users = 0;
     h->forks = forks;
-    h->spins = sched_getaffinity(0, sizeof cores, &cores) || CPU_COUNT(&cores) >= SPIN_CORES;
 }
 
 static bool handle_open(struct handle *h)

@@ -12,6 +12,8 @@ from ._elementwise import Elementwise
 from ._session import Expected, Operand, Result, last_report, operand
 from ._shapes import as_matrix, broadcast_stacks, call_dtype, is_dense, op_shape
 
+_SIDED = {"m", "t", "transpose_a", "transpose_b"}  # with these, a and b cannot change places
+
 
 class Lstsq(NamedTuple):
     x: Result
@@ -55,11 +57,11 @@ class Connection(Elementwise, Decompositions):
         return Lstsq(solution, residuals, last_report().rank)
 
     def matmul(self, a: Operand, b: Operand, **keywords: Any) -> Result:
-        """a @ b; with keywords, alpha op(a) op(b) + beta c. One of a and b may be sparse."""
+        """a @ b; with keywords, alpha op(a + t m) op(b) + beta c. Either a or b may be sparse."""
         a, b = operand(a), operand(b)
         if not a.ndim or not b.ndim:
             raise ValueError("matmul takes no scalars; use scale")
-        if a.ndim == 1 and b.ndim == 2 and not keywords.keys() & {"transpose_a", "transpose_b"}:
+        if a.ndim == 1 and b.ndim == 2 and not keywords.keys() & _SIDED:
             return self.matmul(b, a, transpose_a="transpose", **keywords)
         if not is_dense(b):
             return self._times_sparse(a, b, keywords)
@@ -81,8 +83,8 @@ class Connection(Elementwise, Decompositions):
         """The library takes a sparse matrix on the left, so this is the transpose of b' a'."""
         if not is_dense(a):
             raise TypeError("only one of a and b may be sparse")
-        if keywords.keys() & {"c", "out", "name", "transpose_a", "transpose_b"}:
-            raise TypeError("c, out, name and transposes need the sparse matrix on the left")
+        if unfit := keywords.keys() & {*_SIDED, "c", "out", "name"}:
+            raise TypeError(f"with {', '.join(sorted(unfit))}, the sparse matrix must be a")
         return self.matmul(b, a, transpose_a="transpose", transpose_b="transpose", **keywords).T
 
 
