@@ -145,7 +145,7 @@ void trial_begin(struct trial *t, struct la_view b, double b_norm, struct la_vie
                                       .x_max = rules->workspace,
                                       .outcome = (void *)&q->mailbox[CHECK_TOTALS] };
     t->quality = (struct la_quality){ b_norm, b_norm, b_norm > 0 };
-    t->best = t->slope = INFINITY;
+    t->slope = INFINITY;
     t->patience = rules->patience;
     if (rules->centres_b)
         t->check.b_mean = mean_of_b(t);
@@ -158,6 +158,7 @@ void trial_begin(struct trial *t, struct la_view b, double b_norm, struct la_vie
     if (t->trace.length)
         la_fill(q, view_vector(t->trace.history, GPULA_F64, 1),
                 (struct la_number){ relative_residual(t->quality), 0 });
+    t->best = distance(t);
     t->running = !la_status(q) && !is_good(t, &rules->goal);
     if (t->running && checked)
         restart(t, t->check.r, t->check.unit, 1 / residual_distance(t));
@@ -278,7 +279,9 @@ static const char *cause_of(const struct trial *t)
         return rules->method == &minres_method ? "the preconditioner is not positive definite"
                                                : "the matrix is not positive definite";
     default:
-        return "the recurrence broke down";
+        return rules->method == &minres_method || rules->method == &gmres_method
+                   ? "the matrix is singular to working precision, or too badly scaled"
+                   : "the recurrence broke down";
     }
 }
 

@@ -23,6 +23,17 @@ struct minres {
     X(VECTOR, minres_find_beta, minres, 1, 0, minres_find_beta_end) \
     X(VECTOR, minres_update_x, minres, 1, 0, minres_update_x_end)
 
+/* Follows the length of w, which is a lower bound on gamma |A^-1|. */
+LA_INLINE void minres_measure_w(struct minres_scalars *m)
+{
+    double a = (m->c * m->delta_bar + m->s * m->alpha) / m->gamma, b = m->epsilon / m->old_gamma;
+    double ww = 1 + fmax(0, a * a * m->ww + 2 * a * b * m->w_old_w + b * b * m->old_ww);
+
+    m->w_old_w = -a * m->ww - b * m->w_old_w;
+    m->old_ww = m->ww;
+    m->ww = ww;
+}
+
 /* Takes in beta^2 = q.z, and with it one more column of the tridiagonal matrix. */
 LA_INLINE void minres_rotate(struct la_scalars *s, double qz, double epsilon)
 {
@@ -37,7 +48,8 @@ LA_INLINE void minres_rotate(struct la_scalars *s, double qz, double epsilon)
         return;
     }
     m.a_norm = fmax(m.a_norm, hypot(m.alpha, beta));
-    if (qz >= 0 && !(g.norm > epsilon * m.a_norm))
+    minres_measure_w(&m);
+    if (qz >= 0 && !(g.norm > 10 * epsilon * m.a_norm * sqrt(m.ww))) /* A is singular */
         krylov_stop(s, GPULA_BREAKDOWN);
     m.epsilon = m.s * beta;
     m.delta_bar = -m.c * beta;

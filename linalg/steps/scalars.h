@@ -48,8 +48,9 @@ struct gmres_scalars {
 struct minres_scalars {
     double alpha, beta, old_beta;             /* of the Lanczos process */
     double c, s, delta_bar, epsilon, phi_bar; /* of its QR factorisation */
-    double gamma, old_gamma, a_norm;
-    double step; /* along the new direction */
+    double gamma, old_gamma;
+    double a_norm, ww, old_ww, w_old_w; /* for the condition number: |A|, and products of w */
+    double step;                        /* along the new direction */
 };
 
 struct lsmr_scalars {

@@ -245,8 +245,8 @@ static void hopeless_solves_end_soon(void)
             gpula_report report =
                 CALL(GPULA_OP_SOLVE, { *a, b }, { &x }, { .method = *method, .restart = 5 });
 
-            assert_true(report.status > 0 && report.status != GPULA_MAX_ITERATIONS);
             assert_at_most((double)report.iterations, 6000);
+            assert_in_range(report.status, GPULA_STAGNATED, GPULA_NOT_POSITIVE_DEFINITE);
             assert_true(isfinite(largest(&x)));
         }
     }
