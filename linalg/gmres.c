@@ -6,14 +6,9 @@
 
 enum { W, U, Z, BASIS };
 
-static int64_t basis_size(const struct krylov *k)
-{
-    return ROUND_UP(k->restart, GMRES_LOADS);
-}
-
 static int64_t vectors(const struct krylov *k)
 {
-    return BASIS + (k->precond ? 2 : 1) * basis_size(k);
+    return BASIS + (k->precond ? 2 : 1) * k->restart;
 }
 
 static struct gmres vectors_of(const struct krylov *k)
@@ -22,11 +17,9 @@ static struct gmres vectors_of(const struct krylov *k)
                            .w = krylov_vector(k, W),
                            .u = krylov_vector(k, U),
                            .z = krylov_vector(k, krylov_is_preconditioned(k) ? Z : U),
-                           .basis = krylov_all_of_vector(k, BASIS),
-                           .directions =
-                               k->precond ? krylov_all_of_vector(k, BASIS + basis_size(k)) : NULL,
+                           .basis = krylov_vector(k, BASIS),
+                           .directions = k->precond ? krylov_vector(k, BASIS + k->restart) : NULL,
                            .stride = k->stride,
-                           .origin = k->origin,
                            .inverse_diagonal = k->inverse_diagonal,
                            .restart = k->restart,
                            .arrays = k->arrays };

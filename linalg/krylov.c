@@ -116,13 +116,13 @@ static int group_size(const struct solve *s, int64_t sides)
 
 static void make_room(struct solve *s, int64_t sides)
 {
+    enum { LINE = 32 };
     struct krylov *k = &s->k;
     struct la_queue *q = s->q;
 
     s->group = group_size(s, sides);
-    /* An odd number of turns, so that the vectors spread over the sets of a cache. */
-    k->stride =
-        (CEIL_DIV(s->group * (int64_t)MAX(k->a->rows, k->a->cols), GMRES_TURN) | 1) * GMRES_TURN;
+    /* An odd number of lines, so that the vectors spread over the sets of a cache. */
+    k->stride = (CEIL_DIV(s->group * (int64_t)MAX(k->a->rows, k->a->cols), LINE) | 1) * LINE;
     k->vectors = la_scratch(q, s->rules.method->vectors(k) * k->stride, type_size(k->a->type));
     if (s->array_bytes)
         k->arrays = la_scratch(q, s->group, s->array_bytes);

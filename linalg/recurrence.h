@@ -41,14 +41,9 @@ struct krylov_method {
 extern const struct krylov_method cg_method, bicgstab_method, gmres_method, minres_method,
     lsmr_method;
 
-static inline char *krylov_all_of_vector(const struct krylov *k, int64_t index)
-{
-    return k->vectors + (size_t)(index * k->stride) * type_size(k->a->type);
-}
-
 static inline void *krylov_vector(const struct krylov *k, int64_t index)
 {
-    return krylov_all_of_vector(k, index) + (size_t)k->origin * type_size(k->a->type);
+    return k->vectors + (size_t)(index * k->stride + k->origin) * type_size(k->a->type);
 }
 
 static inline bool krylov_is_preconditioned(const struct krylov *k)

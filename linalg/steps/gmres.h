@@ -14,8 +14,7 @@ struct gmres {
     void *z;          /* M^-1 u, or u itself */
     void *basis;      /* V */
     void *directions; /* M^-1 V, or NULL where settling can form that by itself */
-    int64_t stride;   /* the room for each vector of either */
-    int64_t origin;   /* the row of them that has i = 0 */
+    int64_t stride;   /* between the vectors of either */
     const void *inverse_diagonal;
     int32_t restart;
     int32_t from; /* the first of the basis vectors whose products this sweep sums */
@@ -25,19 +24,6 @@ struct gmres {
 
 /* A sweep has this many sums for products with the basis, and keeps a few loads in flight. */
 enum { GMRES_SUMS = 32, GMRES_LOADS = 8 };
-
-/* A sweep would read too many streams of memory at once, so each GMRES_LOADS vectors share one, in
- * turns of this many rows. */
-enum { GMRES_TURN = 32 };
-
-LA_INLINE int64_t gmres_index(const struct gmres *v, int64_t i, int32_t k)
-{
-    uint64_t row = (uint64_t)(v->origin + i), within = row % GMRES_TURN;
-    uint32_t turn = (uint32_t)k % GMRES_LOADS;
-
-    return (k - turn) * v->stride + (int64_t)((row - within) * GMRES_LOADS + within) +
-           turn * GMRES_TURN;
-}
 
 /* A system's small arrays, in the wide type. Each has restart + 1 elements, but for the last. */
 enum gmres_array {
@@ -91,30 +77,19 @@ LA_INLINE T FN(gmres_combine)(const struct gmres *v, const struct la_scalars *s,
                               const void *vectors, enum gmres_array which, int32_t count)
 {
     const W *weights = FN(gmres_array)(v, s, which);
-    const T *row = VEC(vectors) + gmres_index(v, i, 0);
-    T sums[2] = { (T)0, (T)0 };
+    T sum = (T)0;
 
-    for (; count > 0; count -= GMRES_LOADS) {
-        T held[GMRES_LOADS];
-
-        LA_UNROLL(8)
-        for (int k = 0; k < GMRES_LOADS; k++)
-            held[k] = k < count ? row[k * GMRES_TURN] : (T)0;
-        LA_UNROLL(8)
-        for (int k = 0; k < GMRES_LOADS; k++)
-            if (k < count)
-                sums[k % 2] = sums[k % 2] + (T)weights[k] * held[k];
-        row += GMRES_LOADS * v->stride;
-        weights += GMRES_LOADS;
-    }
-    return sums[0] + sums[1];
+    LA_UNROLL(8)
+    for (int32_t k = 0; k < count; k++)
+        sum = sum + (T)weights[k] * VEC(vectors)[k * v->stride + i];
+    return sum;
 }
 
 /* Adds row i to this sweep's part of V^H w. Unrolled, so that the sums stay in registers. */
 LA_INLINE void FN(gmres_dots)(const struct gmres *v, const struct la_scalars *s, int64_t i, T w,
                               double *acc)
 {
-    const T *row = VEC(v->basis) + gmres_index(v, i, v->from);
+    const T *row = VEC(v->basis) + v->from * v->stride + i;
     int32_t count = s->gmres.steps + 1 - v->from;
 
     LA_UNROLL(4)
@@ -125,11 +100,10 @@ LA_INLINE void FN(gmres_dots)(const struct gmres *v, const struct la_scalars *s,
             break;
         LA_UNROLL(8)
         for (int k = 0; k < GMRES_LOADS; k++)
-            held[k] = first + k < count ? row[first * v->stride + k * GMRES_TURN] : (T)0;
+            held[k] = first + k < count ? row[(first + k) * v->stride] : (T)0;
         LA_UNROLL(8)
         for (int k = 0; k < GMRES_LOADS; k++)
-            if (first + k < count)
-                FN(dot_add)(&acc[(first + k) * (1 + IS_COMPLEX)], held[k], w);
+            FN(dot_add)(&acc[(first + k) * (1 + IS_COMPLEX)], held[k], w);
     }
 }
 
@@ -257,7 +231,7 @@ LA_INLINE void FN(gmres_product)(const struct gmres *v, const struct la_scalars 
     T w = scale * az;
 
     if (v->directions)
-        VEC(v->directions)[gmres_index(v, i, s->gmres.steps)] = scale * VEC(v->z)[i];
+        VEC(v->directions)[s->gmres.steps * v->stride + i] = scale * VEC(v->z)[i];
     acc[0] += FN(inner)(w, w);
     VEC(v->w)[i] = w;
 }
@@ -279,7 +253,7 @@ LA_INLINE void FN(gmres_project)(const struct gmres *v, const struct la_scalars 
     if (v->from == 0) {
         T corrected = VEC(v->u)[i] - FN(gmres_combine)(v, s, i, v->basis, GMRES_G, j);
 
-        VEC(v->basis)[gmres_index(v, i, j)] = (R)s->gmres.u_scale * corrected;
+        VEC(v->basis)[j * v->stride + i] = (R)s->gmres.u_scale * corrected;
     }
     FN(gmres_dots)(v, s, i, w, acc);
 }
