@@ -53,7 +53,7 @@ static void try_solver(struct search *s, struct la_array *solver, struct attempt
     struct la_systems systems = *s->systems;
     enum krylov_ending ending;
 
-    if (la_status(q)) {
+    if (!solver || la_status(q)) {
         la_array_unref(q, solver);
         was_refused(s);
         return;

@@ -44,8 +44,10 @@ void la_solver_free(struct la_queue *q, struct la_solver *solver)
 
 size_t la_solver_bytes(const struct la_solver *solver)
 {
-    return la_array_bytes(solver->matrix) + (solver->precond ? solver->precond->memory.bytes : 0) +
-           (solver->lender ? solver->precond->matrix->memory.bytes : 0);
+    const struct la_precond *m = solver->precond;
+    size_t bytes = la_array_bytes(solver->matrix);
+
+    return m ? bytes + m->memory.bytes + (solver->lender ? m->matrix->memory.bytes : 0) : bytes;
 }
 
 struct la_wishes la_wishes_of(const struct la_solver *solver, const gpula_options *given,

@@ -312,7 +312,8 @@ static int build(const struct family *family, double side, double rows, double e
     size_t size = type_size(family->type);
     int64_t n = (int64_t)rows;
 
-    *a = gpula_matrix(family->type, GPULA_ROW_MAJOR, n, family->cols ? family->cols : n, allocate(entries, size));
+    *a = gpula_matrix(family->type, GPULA_ROW_MAJOR, n, family->cols ? family->cols : n,
+                      allocate(entries, size));
     *b = gpula_vector(family->type, n, allocate(rows, size));
     if (family->entries_per_row) {
         a->format = GPULA_CSR;
@@ -347,7 +348,9 @@ int system_generate(const char *name, gpula_array *a, gpula_array *b, struct err
     if (side < 1)
         return error_set(error, GPULA_EINVAL, "%s is too small to have any unknowns", name);
     rows = pow(side, family.dimensions) * (family.elastic ? 3 : 1);
-    entries = rows * (family.entries_per_row ? family.entries_per_row : family.cols ? family.cols : rows);
+    entries = rows * (family.entries_per_row ? family.entries_per_row
+                      : family.cols          ? family.cols
+                                             : rows);
     if (entries > ARRAY_MAX_DIMENSION)
         return error_set(error, GPULA_ELIMIT, "%.60s has about %.3g entries; the limit is %" PRId64,
                          name, entries, ARRAY_MAX_DIMENSION);

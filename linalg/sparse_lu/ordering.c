@@ -36,9 +36,9 @@ static void order_symmetric(struct la_queue *q, const struct columns *c, struct 
     int32_t *order = host_array(q, c->n, sizeof *order);
     double info[AMD_INFO];
 
-    if (order && amd_order(c->n, c->offsets, c->rows, order, NULL, info) < AMD_OK)
+    if (!order || amd_order(c->n, c->offsets, c->rows, order, NULL, info) < AMD_OK) {
         la_fail(q, GPULA_ENOMEM, "out of host memory while ordering the matrix");
-    if (!la_status(q)) {
+    } else {
         for (int32_t k = 0; k < c->n; k++)
             e->places[order[k]] = k;
         e->fill = 2 * info[AMD_LNZ] + c->n;

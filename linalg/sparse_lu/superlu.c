@@ -86,7 +86,8 @@ static void factorise(void *context)
 {
     struct factorising *job = context;
     struct superlu *lu = job->lu;
-    int *tree = lu->col_places + job->c->n, relax = 1;
+    int *tree = lu->col_places + job->c->n;
+    const int relax = 1; /* wider would pad the supernodes with zeros that no estimate counts */
     superlu_options_t options;
     struct counts counts;
     GlobalLU_t state;
@@ -141,7 +142,7 @@ struct superlu *superlu_factorise(struct la_queue *q, const struct columns *c,
     for (int32_t j = 0; j < c->n; j++)
         if (lu->col_places[j] == cage.zero_pivot)
             outcome->zero_pivot = j;
-    if (la_status(q) || cage.zero_pivot >= 0) {
+    if (!lu->l.Store || job.info) {
         superlu_release(lu);
         return NULL;
     }

@@ -158,7 +158,8 @@ static void the_harder_laplacians_are_symmetric_and_dominant(void **state)
 
         generate(names[i], &a, &b);
         for (struct entry e = { 0 }; entry_next(&a, &e);) {
-            assert_true(e.value == at(&a, e.col, e.row) && (creal(e.value) > 0) == (e.row == e.col));
+            assert_true(e.value == at(&a, e.col, e.row) &&
+                        (creal(e.value) > 0) == (e.row == e.col));
             sums[e.row] += creal(e.value);
             total += creal(e.value);
         }

@@ -69,9 +69,8 @@ static void update_gives_what_a_new_put_would_in_every_form(void)
     static const gpula_format formats[] = { GPULA_COO, GPULA_CSR, GPULA_CSC };
 
     FOR_EACH(type, float_types)
-    FOR_EACH(format, formats) for (gpula_symmetry symmetry = GPULA_GENERAL;
-                                   symmetry <= GPULA_SKEW_SYMMETRIC; symmetry++)
-    {
+    FOR_EACH(format, formats)
+    for (gpula_symmetry symmetry = GPULA_GENERAL; symmetry <= GPULA_SKEW_SYMMETRIC; symmetry++) {
         gpula_array coo = triplets(*type, 9, 9, 60), expected = filled(*type, 9, 9, 0), a, old;
         gpula_report report;
 
