@@ -100,13 +100,17 @@ static void sparse_lu_pivots_again_when_the_diagonal_was_a_mistake(void)
     gpula_array a = triplets(GPULA_F64, N, N, 6 * (int64_t)N),
                 b = random_dense(GPULA_F64, GPULA_COL_MAJOR, N, 1);
     gpula_array x = filled(GPULA_F64, N, 1, NAN);
+    gpula_report report;
 
     for (int64_t i = 0; i < N; i++) {
         append(&a, i, i, 0.002);
         append(&a, i, (i + 1) % N, 1);
         append(&a, (i + 1) % N, i, 1e-9);
     }
-    assert_ok(CALL(GPULA_OP_SOLVE, { a, b }, { &x }, DIRECT()));
+    report = CALL(GPULA_OP_SOLVE, { a, b }, { &x }, DIRECT());
+    assert_ok(report);
+    assert_contains(report.strategy, "by AMD");
+    assert_contains(report.strategy, "by COLAMD");
     assert_at_most(residual(&a, &x, &b), 1e-13);
 }
 
@@ -123,6 +127,27 @@ static void sparse_lu_is_refused_with_its_estimate(void)
     queue->device->memory_limit = limit;
     assert_refused(direct, GPULA_ELIMIT, "sparse factors would have about");
     assert_ok(automatic);
+}
+
+/* Rows that must be exchanged make more fill than the ordering counted on. */
+static void sparse_lu_fails_cleanly_at_any_limit(void)
+{
+    gpula_array coo = generated("poisson2d-60"), b = filled(GPULA_F64, coo.rows, 1, 1), a;
+    gpula_array x = filled(GPULA_F64, coo.rows, 1, NAN);
+    gpula_report report = { .status = GPULA_ELIMIT };
+    size_t limit = queue->device->memory_limit;
+
+    for (int64_t e = 0; e < coo.entries; e++)
+        ((double *)coo.values)[e] = ((double *)coo.values)[e] > 0 ? 0.0011 : random_real(&seed);
+    a = put(coo);
+    for (size_t room = 64 * KIB; report.status == GPULA_ELIMIT && room < 100 * MIB;
+         room += room / 4) {
+        queue->device->memory_limit = la_memory_used(queue->device) + room;
+        report = CALL(GPULA_OP_SOLVE, { a, b }, { &x }, DIRECT());
+        queue->device->memory_limit = limit;
+    }
+    assert_ok(report);
+    assert_at_most(residual(&coo, &x, &b), 1e-8);
 }
 
 static int cancel_at_the_third_look(void *looks)
@@ -151,6 +176,7 @@ const struct test sparse_lu_tests[] = {
     TEST(sparse_lu_takes_bad_scaling_and_knows_its_limits),
     TEST(sparse_lu_pivots_again_when_the_diagonal_was_a_mistake),
     TEST(sparse_lu_is_refused_with_its_estimate),
+    TEST(sparse_lu_fails_cleanly_at_any_limit),
     TEST(sparse_lu_can_be_cancelled),
     { 0 },
 };
