@@ -175,12 +175,13 @@ int poll_eagerly(struct pollfd *watched, bool spins, int milliseconds)
     double began = now_seconds(), waited = 0;
 
     /* Unlike recv, poll takes no lock that the daemon needs in order to write. */
-    for (; spins && waited < eager; waited = now_seconds() - began) {
+    while (spins && waited < eager) {
         int ready = ppoll(watched, 1, waited < SPIN_SECONDS ? &none : &nap, NULL);
 
         if (ready)
             return ready;
         sched_yield(); /* the daemon may be waiting for this very core */
+        waited = now_seconds() - began;
     }
     return poll(watched, 1, milliseconds < 0 ? -1 : MAX(milliseconds - (int)(1e3 * waited), 0));
 }
