@@ -291,7 +291,7 @@ enum krylov_ending la_krylov_solve(const struct la_systems *systems, struct la_a
 
 bool la_method_is_krylov(gpula_method method)
 {
-    return method < ARRAY_LEN(methods) && methods[method];
+    return method < ARRAY_LEN(methods) && methods[method]; /* NOLINT(bugprone-sizeof-expression) */
 }
 
 void la_plan_history(struct la_plan *plan, int output, int64_t systems)

@@ -13,16 +13,24 @@ int la_plan_shift(struct la_plan *plan, int m, int t)
         return error_set(plan->error, GPULA_EINVAL, "m is given, but t is not");
     if (plan->in[t] && !plan->in[m] && a->rows != a->cols)
         return error_set(plan->error, GPULA_EINVAL,
-                         "a is " SHAPE_FORMAT ", but must be square to have t added to its diagonal",
+                         "a is " SHAPE_FORMAT
+                         ", but must be square to have t added to its diagonal",
                          SHAPE_OF(*a));
     return la_plan_same_shape(plan, plan->in[m], "m", a);
 }
 
 static struct la_array *import(struct la_queue *q, const struct la_csr *a)
 {
-    gpula_array shape = { .type = a->type, .format = GPULA_CSR, .rows = a->rows, .cols = a->cols,
-                          .values = a->values, .batch = 1, .entries = a->entries,
-                          .row_index = a->offsets, .col_index = a->columns, .index_type = GPULA_I32 };
+    gpula_array shape = { .type = a->type,
+                          .format = GPULA_CSR,
+                          .rows = a->rows,
+                          .cols = a->cols,
+                          .values = a->values,
+                          .batch = 1,
+                          .entries = a->entries,
+                          .row_index = a->offsets,
+                          .col_index = a->columns,
+                          .index_type = GPULA_I32 };
 
     return la_status(q) ? NULL : la_sparse_import(q, &shape, a->type, false, "a");
 }
@@ -34,7 +42,8 @@ static struct la_array *sparse_sum(struct la_queue *q, struct shifting v)
     v.sum = la_csr_begin(q, v.a.type, v.a.rows, v.a.cols, &q->scratch);
     shift_merge_row(rows, &v);
     if (!la_csr_reserve(q, &v.sum, ARRAY_MAX_DIMENSION, &q->scratch))
-        la_fail(q, GPULA_ELIMIT, "a + t m would have over %" PRId64 " entries", ARRAY_MAX_DIMENSION);
+        la_fail(q, GPULA_ELIMIT, "a + t m would have over %" PRId64 " entries",
+                ARRAY_MAX_DIMENSION);
     shift_merge_row(rows, &v);
     return import(q, &v.sum);
 }
@@ -81,7 +90,8 @@ struct la_array *la_shifted(struct la_queue *q, struct la_array *a, struct la_ar
     struct la_array *sum;
 
     if (array_is_sparse(&a->shape) && (!m || array_is_sparse(&m->shape)))
-        sum = sparse_sum(q, (struct shifting){ a->sparse.csr, m ? m->sparse.csr : (struct la_csr){ 0 }, .t = t });
+        sum = sparse_sum(q, (struct shifting){ a->sparse.csr,
+                                               m ? m->sparse.csr : (struct la_csr){ 0 }, .t = t });
     else
         sum = dense_sum(q, a, m, t);
     la_scratch_rewind(q, mark);
@@ -95,7 +105,9 @@ static struct la_array *sparse_of_dense(struct la_queue *q, struct la_view a)
     struct la_array *sparse;
 
     if (a.rows * a.cols > ARRAY_MAX_DIMENSION) {
-        la_fail(q, GPULA_ELIMIT, "a is " SHAPE_FORMAT ", but an iterative method takes at most %" PRId64 " entries", SHAPE_OF(a), ARRAY_MAX_DIMENSION);
+        la_fail(q, GPULA_ELIMIT,
+                "a is " SHAPE_FORMAT ", but an iterative method takes at most %" PRId64 " entries",
+                SHAPE_OF(a), ARRAY_MAX_DIMENSION);
         return NULL;
     }
     csr.entries = csr.rows * csr.cols;

@@ -38,9 +38,11 @@ static int plan_lsmr(struct la_plan *plan)
 
     plan->flops = (double)plan->in[B]->cols * steps * (steps < 256 ? 4 * (double)a->entries : 1e8);
     if (plan->out[X].batch > 1 || plan->wanted[RANKS] || plan->options->rcond > 0)
-        return error_set(plan->error, GPULA_EUNSUPPORTED, "lsmr takes no batch or rcond, and finds no rank");
+        return error_set(plan->error, GPULA_EUNSUPPORTED,
+                         "lsmr takes no batch or rcond, and finds no rank");
     if (plan->options->precond > GPULA_PRECOND_JACOBI)
-        return error_set(plan->error, GPULA_EUNSUPPORTED, "the preconditioner for lsmr must be none or jacobi");
+        return error_set(plan->error, GPULA_EUNSUPPORTED,
+                         "the preconditioner for lsmr must be none or jacobi");
     return 0;
 }
 
@@ -83,7 +85,8 @@ static bool solve_by_lsmr(struct la_task *task, const struct la_systems *systems
         a = la_sparse_op(q, sparse, options->transpose_a);
     if (a)
         la_krylov_solve(systems, a,
-                        &(struct krylov_settings){ GPULA_METHOD_LSMR, &(struct la_precond){ .kind = options->precond },
+                        &(struct krylov_settings){ GPULA_METHOD_LSMR,
+                                                   &(struct la_precond){ .kind = options->precond },
                                                    .limit = options->max_iter });
     la_array_unref(q, sparse);
     if (la_status(q) || !report->status || options->method || options->max_iter ||

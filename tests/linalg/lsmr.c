@@ -18,7 +18,8 @@ static gpula_array scattered(gpula_type type, int64_t rows, int64_t cols, double
 
 static void lsmr_agrees_with_the_svd_in_every_shape(void)
 {
-    static const int64_t shapes[][2] = { { 0, 3 }, { 3, 0 }, { 1, 1 }, { 60, 20 }, { 20, 60 }, { 700, 2 } };
+    static const int64_t shapes[][2] = { { 0, 3 },   { 3, 0 },   { 1, 1 },
+                                         { 60, 20 }, { 20, 60 }, { 700, 2 } };
 
     FOR_EACH(type, float_types)
     FOR_EACH(shape, shapes)
@@ -29,7 +30,8 @@ static void lsmr_agrees_with_the_svd_in_every_shape(void)
         gpula_array b = random_dense(*type, dense_formats[random_below(2)], m, 2);
         gpula_array x = filled(*type, n, 2, NAN), expected = filled(*type, n, 2, NAN);
 
-        assert_ok(CALL(GPULA_OP_LSTSQ, { a, b }, { &expected }, { .transpose_a = op, .method = GPULA_METHOD_SVD }));
+        assert_ok(CALL(GPULA_OP_LSTSQ, { a, b }, { &expected },
+                       { .transpose_a = op, .method = GPULA_METHOD_SVD }));
         assert_ok(CALL(GPULA_OP_LSTSQ, { a, b }, { &x }, LSMR(.transpose_a = op)));
         assert_at_most(distance(&x, &expected), 2000 * epsilon_of(*type));
     }
@@ -38,7 +40,8 @@ static void lsmr_agrees_with_the_svd_in_every_shape(void)
 static void of_many_solutions_the_shortest_is_found(void)
 {
     gpula_array a = MATRIX(3, 3, 1, 2, 0, 1, 2, 0, 1, 2, 0), x = filled(GPULA_F64, 3, 1, NAN);
-    gpula_array expected = VECTOR(0.4, 0.8, 0), zero = VECTOR(0, 0, 0), forms[] = { a, sparse_of(&a) };
+    gpula_array expected = VECTOR(0.4, 0.8, 0), zero = VECTOR(0, 0, 0),
+                forms[] = { a, sparse_of(&a) };
 
     FOR_EACH(form, forms)
     {
@@ -52,7 +55,8 @@ static void of_many_solutions_the_shortest_is_found(void)
 /* Rows with one entry each, as regularisation adds, prove that there is only one solution. */
 static void columns_are_scaled_where_that_changes_nothing(void)
 {
-    gpula_array a = scattered(GPULA_F64, 150, 50, 1.2), b = random_dense(GPULA_F64, GPULA_COL_MAJOR, 200, 1);
+    gpula_array a = scattered(GPULA_F64, 150, 50, 1.2),
+                b = random_dense(GPULA_F64, GPULA_COL_MAJOR, 200, 1);
     gpula_array x = filled(GPULA_F64, 50, 1, NAN), expected = filled(GPULA_F64, 50, 1, NAN);
     gpula_report report;
 
@@ -71,7 +75,8 @@ static void columns_are_scaled_where_that_changes_nothing(void)
 static void a_large_sparse_matrix_is_not_made_dense(void)
 {
     enum { N = 20000 };
-    gpula_array a = triplets(GPULA_F64, 3 * (int64_t)N, N, 6 * (int64_t)N), x = filled(GPULA_F64, N, 1, NAN);
+    gpula_array a = triplets(GPULA_F64, 3 * (int64_t)N, N, 6 * (int64_t)N),
+                x = filled(GPULA_F64, N, 1, NAN);
     gpula_array b = random_dense(GPULA_F64, GPULA_COL_MAJOR, a.rows, 1);
     number sum = 0, *slope = test_alloc(N, sizeof *slope);
     int64_t *ends = test_alloc((size_t)a.rows, sizeof *ends);
@@ -99,14 +104,16 @@ static void a_large_sparse_matrix_is_not_made_dense(void)
 
 static void a_tolerance_or_a_limit_stops_it_sooner(void)
 {
-    gpula_array a = scattered(GPULA_F64, 300, 100, 1), b = random_dense(GPULA_F64, GPULA_COL_MAJOR, 300, 1);
+    gpula_array a = scattered(GPULA_F64, 300, 100, 1),
+                b = random_dense(GPULA_F64, GPULA_COL_MAJOR, 300, 1);
     gpula_array x = resident_output();
     gpula_report fine = CALL(GPULA_OP_LSTSQ, { a, b }, { &x }, LSMR());
     gpula_report rough = CALL(GPULA_OP_LSTSQ, { a, b }, { &x }, LSMR(.rtol = 1e-4));
 
     assert_ok(rough);
     assert_in_range(rough.iterations, 3, fine.iterations / 2);
-    assert_status(CALL(GPULA_OP_LSTSQ, { a, b }, { &x }, LSMR(.max_iter = 2)), GPULA_MAX_ITERATIONS);
+    assert_status(CALL(GPULA_OP_LSTSQ, { a, b }, { &x }, LSMR(.max_iter = 2)),
+                  GPULA_MAX_ITERATIONS);
 }
 
 const struct test lsmr_tests[] = {
