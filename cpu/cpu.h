@@ -22,7 +22,7 @@ void cpu_potrf(struct la_queue *q, const struct la_view *a, int32_t *failed_at);
 void cpu_geqrf(struct la_queue *q, const struct la_view *a, void *tau);
 void cpu_orgqr(struct la_queue *q, const struct la_view *a, const void *tau);
 void cpu_gesvd(struct la_queue *q, const struct la_svd *f);
-void cpu_heevd(struct la_queue *q, const struct la_view *a, const struct la_view *w,
+bool cpu_heevd(struct la_queue *q, const struct la_view *a, const struct la_view *w,
                bool with_vectors);
 
 /* Calls work(context, i) for each i < count, on several threads if `cost`, in elements touched,

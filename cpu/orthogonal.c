@@ -169,7 +169,7 @@ static int heevd_member(const struct job *job, int64_t k, const struct workspace
 #undef ARGUMENTS
 }
 
-void cpu_heevd(struct la_queue *q, const struct la_view *a, const struct la_view *w,
+bool cpu_heevd(struct la_queue *q, const struct la_view *a, const struct la_view *w,
                bool with_vectors)
 {
     int64_t n = a->rows, square = with_vectors ? n * n : 0;
@@ -177,4 +177,5 @@ void cpu_heevd(struct la_queue *q, const struct la_view *a, const struct la_view
 
     needs.reals = type_is_complex(a->type) ? 2 * square + 5 * n + 1 : 0;
     run_job(q, "heevd", &(struct job){ heevd_member, a, w, with_vectors, .needs = needs });
+    return !la_status(q);
 }

@@ -130,7 +130,7 @@ bool cuda_trsm_small(struct cuda_queue *q, const struct la_trsm *p);
 void cuda_geqrf(struct la_queue *base, const struct la_view *a, void *tau);
 void cuda_orgqr(struct la_queue *base, const struct la_view *a, const void *tau);
 void cuda_gesvd(struct la_queue *q, const struct la_svd *f);
-void cuda_heevd(struct la_queue *base, const struct la_view *a, const struct la_view *w,
+bool cuda_heevd(struct la_queue *base, const struct la_view *a, const struct la_view *w,
                 bool with_vectors);
 
 /* The workspace of a routine that counts it in an int. */

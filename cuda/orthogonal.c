@@ -108,7 +108,7 @@ static void heevd_members(struct cuda_queue *q, struct la_view a, struct la_view
     cuda_solver_work_free(q, &w);
 }
 
-void cuda_heevd(struct la_queue *base, const struct la_view *a, const struct la_view *w,
+bool cuda_heevd(struct la_queue *base, const struct la_view *a, const struct la_view *w,
                 bool with_vectors)
 {
     /* The batched routine has 32-bit sizes, and a workspace many times as large as its input. */
@@ -125,6 +125,5 @@ void cuda_heevd(struct la_queue *base, const struct la_view *a, const struct la_
                       with_vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR,
                       infos + k);
     }
-    if (!cuda_all_converged(q, infos, a->batch))
-        la_fail(base, GPULA_EDEVICE, "cuSOLVER's syevd did not converge on this matrix");
+    return cuda_all_converged(q, infos, a->batch);
 }

@@ -148,8 +148,9 @@ struct la_backend {
     void (*geqrf)(struct la_queue *q, const struct la_view *a, void *tau);
     void (*orgqr)(struct la_queue *q, const struct la_view *a, const void *tau);
 
-    /* Likewise, from the lower triangle, which is destroyed or replaced by the eigenvectors. */
-    void (*heevd)(struct la_queue *q, const struct la_view *a, const struct la_view *w,
+    /* Likewise, from the lower triangle, which is destroyed or replaced by the eigenvectors.
+     * Returns whether it converged. */
+    bool (*heevd)(struct la_queue *q, const struct la_view *a, const struct la_view *w,
                   bool with_vectors);
 
     void (*gesvd)(struct la_queue *q, const struct la_svd *f);

@@ -82,21 +82,24 @@ static bool orthogonality_is_lost(struct la_queue *q, struct la_view v)
 
 /* cuSOLVER's reduction to tridiagonal form goes wrong where the squares of a column underflow. So
  * entries far below rounding are dropped. Such a column can also arise on the way, as in a matrix
- * of ones, and then spoils only the vectors; noise at the level of rounding prevents that. */
+ * of ones, and then spoils the vectors or stops convergence; noise at the level of rounding
+ * prevents that. */
 void la_eigenvalues(struct la_queue *q, struct la_view a, struct la_view w, struct la_view v)
 {
     struct la_scales scales = la_member_scales(q, a);
     struct la_view work = la_workplace(q, v);
     double epsilon = type_epsilon(a.type), faint = epsilon * epsilon;
 
-    for (int attempt = 0; attempt < 2 && a.rows; attempt++) {
+    for (int attempt = 0; a.rows && !la_status(q); attempt++) {
+        bool converged;
         la_hermitian_copy(q, work, a, scales, faint);
         if (attempt)
             dither_add(q, work, &(struct dither){ work, 2 * epsilon, faint });
-        if (!la_status(q))
-            q->backend->heevd(q, &work, &w, v.values != NULL);
-        if (attempt || !v.values || !orthogonality_is_lost(q, work))
+        converged = !la_status(q) && q->backend->heevd(q, &work, &w, v.values != NULL);
+        if (converged && (attempt || !v.values || !orthogonality_is_lost(q, work)))
             break;
+        if (attempt)
+            la_fail(q, GPULA_EDEVICE, "the eigenvalue iteration did not converge on this matrix");
     }
     la_excerpt(q, w, (struct excerpt){ w, .over = scales });
     la_deliver(q, v, work);
