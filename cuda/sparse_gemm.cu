@@ -4,7 +4,7 @@
  * selects. Its lanes then hold distinct columns, so sums need no atomics and have a fixed order,
  * and columns are listed as they first appear, wherever the races for slots put them.
  *
- * Rows that do not fit their table are left for a further round, with a table four times the size. */
+ * Rows that do not fit their table wait for a further round, with four times the slots. */
 #include "cuda/launch.cuh"
 
 enum { EMPTY = -1, UNCOUNTED = -1 };
@@ -156,7 +156,8 @@ static void launch_round(struct cuda_queue *q, attempt r)
     int64_t blocks = MIN(CEIL_DIV((int64_t)r.c.rows, teams), 32 * q->device->multiprocessors);
 
     if (r.slots <= LARGEST_SHARED_TABLE) {
-        launch_with_memory(q, multiply_rows<T, fill, true>, blocks, threads, teams * table_bytes, r);
+        launch_with_memory(q, multiply_rows<T, fill, true>, blocks, threads, teams * table_bytes,
+                           r);
         return;
     }
     blocks = MIN(blocks, (int64_t)CEIL_DIV(GLOBAL_TABLE_BYTES, table_bytes));

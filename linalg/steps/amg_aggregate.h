@@ -34,21 +34,21 @@ enum { AMG_NONE = -1, AMG_MOST_LINKS = 255 };
 /* Couplings that add up to less than this share of the diagonal need no coarse level. */
 #define AMG_DOMINATED 0.25
 
-/* The rows of a node are read as one, which `columns` then merges. */
+/* The rows of a node are read as one, whose columns a product then merges. */
 struct amg_condensing {
     struct la_csr a, nodes;
     int32_t block;
 };
 
-#define AMG_AGGREGATE_STEPS(X)                                \
-    X(VECTOR, amg_condense, amg_condensing, 0, 0, no_end)     \
-    X(VECTOR, amg_find_heaviest, amg_graph, 0, 0, no_end)     \
+#define AMG_AGGREGATE_STEPS(X)                            \
+    X(VECTOR, amg_condense, amg_condensing, 0, 0, no_end) \
+    X(VECTOR, amg_find_heaviest, amg_graph, 0, 0, no_end) \
     X(VECTOR, amg_find_links, amg_graph, 0, 0, no_end)
-#define AMG_AGGREGATE_UNTYPED_STEPS(X)                   \
-    X(VECTOR, amg_look_around, amg_graph, 0, 0, no_end)  \
-    X(VECTOR, amg_elect_roots, amg_graph, 1, 0, no_end)  \
-    X(VECTOR, amg_join, amg_graph, 0, 0, no_end)         \
-    X(VECTOR, amg_count_roots, amg_graph, 1, 0, no_end)  \
+#define AMG_AGGREGATE_UNTYPED_STEPS(X)                  \
+    X(VECTOR, amg_look_around, amg_graph, 0, 0, no_end) \
+    X(VECTOR, amg_elect_roots, amg_graph, 1, 0, no_end) \
+    X(VECTOR, amg_join, amg_graph, 0, 0, no_end)        \
+    X(VECTOR, amg_count_roots, amg_graph, 1, 0, no_end) \
     X(VECTOR, amg_number_nodes, amg_graph, 0, 0, no_end)
 
 LA_INLINE uint32_t amg_best_of(const struct amg_graph *v, const uint32_t *ranks, int64_t i)

@@ -48,7 +48,8 @@ LA_INLINE void FN(amg_enter)(const struct amg_border *v, const struct la_scalars
     W scale = v->unit * ((const W *)v->scales)[i - s->first];
 
     ((SINGLE *)v->update.out)[i] =
-        (SINGLE)(scale * (W)VEC(v->update.b)[s->first + amg_old_number(v->old_numbers, i - s->first)]);
+        (SINGLE)(scale *
+                 (W)VEC(v->update.b)[s->first + amg_old_number(v->old_numbers, i - s->first)]);
 }
 
 LA_INLINE T FN(amg_updated)(const struct amg_update *v, int64_t i, T product)

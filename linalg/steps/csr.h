@@ -2,6 +2,8 @@
 #ifndef LINALG_STEPS_CSR_H
 #define LINALG_STEPS_CSR_H
 
+#include "linalg/steps/pattern.h"
+
 /* A key is row << 32 | column, and is sorted by its column alone. */
 struct csr_transposition {
     struct la_csr a, adjoint;
@@ -19,17 +21,7 @@ enum { ROWS_ENTRIES, ROWS_LONGEST };
 /* How many of the sorted keys have a column before this one. */
 LA_INLINE int32_t keys_before(const struct csr_transposition *v, int64_t column)
 {
-    int32_t low = 0, high = v->a.entries;
-
-    while (low < high) {
-        int32_t middle = low + (high - low) / 2;
-
-        if ((uint32_t)v->keys[middle] < column)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return (int32_t)keys_below(v->keys, v->a.entries, UINT32_MAX, (uint64_t)column);
 }
 
 #endif

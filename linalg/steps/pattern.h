@@ -75,6 +75,22 @@ LA_INLINE int32_t line_of_entry(const int32_t *offsets, int32_t lines, int64_t e
     return low;
 }
 
+/* How many keys are less than `bound` in the bits that they are sorted by. */
+LA_INLINE int64_t keys_below(const uint64_t *keys, int64_t count, uint64_t bits, uint64_t bound)
+{
+    int64_t low = 0, high = count;
+
+    while (low < high) {
+        int64_t middle = (low + high) / 2;
+
+        if ((keys[middle] & bits) < bound)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 #endif
 #ifdef T
 
@@ -143,17 +159,7 @@ LA_INLINE void FN(order_mark_distinct)(const struct ordering *v, const struct la
 LA_INLINE void FN(order_find_rows)(const struct ordering *v, const struct la_scalars *s, int64_t i,
                                    double *acc)
 {
-    int64_t low = 0, high = v->count;
-
-    while (low < high) {
-        int64_t middle = (low + high) / 2;
-
-        if (v->keys[middle] < (uint64_t)i << v->shift)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    v->offsets[i] = v->places[low];
+    v->offsets[i] = v->places[keys_below(v->keys, v->count, UINT64_MAX, (uint64_t)i << v->shift)];
 }
 
 /* The first of each run of equal keys starts an entry, and the first item that is none ends all. */
