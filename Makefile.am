@@ -25,6 +25,7 @@ include client/build.am
 include client/cli/build.am
 include client/python/build.am
 include client/fortran/build.am
+include systemd/build.am
 include bench/build.am
 include debian/build.am
 include scripts/build.am

@@ -14,6 +14,7 @@ LT_INIT([disable-static])
 dnl msgpack-c changed its pkg-config name in version 6.
 PKG_CHECK_MODULES([MSGPACK], [msgpack-c], [], [PKG_CHECK_MODULES([MSGPACK], [msgpack])])
 PKG_CHECK_MODULES([UV], [libuv >= 1.44])
+PKG_CHECK_MODULES([SERVICE], [libsystemd inih])
 PKG_CHECK_MODULES([BLAS], [openblas lapacke])
 PKG_CHECK_MODULES([SUPERLU], [superlu >= 5.3])
 AC_CHECK_HEADER([suitesparse/amd.h], [], [AC_MSG_ERROR([AMD, from SuiteSparse, is needed])])

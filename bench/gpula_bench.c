@@ -170,7 +170,7 @@ static json_t *call_time(struct call *call)
 
     must(call, gpula_call(call->g, &call->request));
     seconds = now_seconds() - start;
-    run = json_pack("{sf}", "seconds", seconds);
+    run = json_pack("{sfsf}", "began", start, "seconds", seconds);
     report_add_fields(run, &call->report, signatures[call->request.op].groups);
     return run;
 }

@@ -96,6 +96,10 @@ void call_detach(gpula *g, gpula_op op, const struct operand *resident)
 
 static void call_leave_turn(gpula *g, struct call *call, enum call_state next)
 {
+    size_t change = (next == CALL_RUNNING) - (call->state == CALL_RUNNING); /* wraps, as -1 */
+
+    g->calls.running += change;
+    g->calls.running_bytes += change * (call->payload_bytes + call->reply_bytes);
     if (call->state == CALL_QUEUED)
         TAILQ_REMOVE(&g->calls.queued, call, turn);
     else if (call->state == CALL_FETCHING)
@@ -188,6 +192,8 @@ struct exchange *call_post(gpula *g, struct call *call, struct request *request)
  * array. Returns whether the call has left the queue. */
 static bool call_feed_queued(gpula *g, struct call *call)
 {
+    if (g->calls.running >= WINDOW_REQUESTS || g->calls.running_bytes >= WINDOW_BYTES)
+        return false;
     if (call->transfer_count && !call->uploaded_bytes && g->calls.uploaded_bytes > UPLOAD_AHEAD)
         return false;
     if (!stream_feed(g, call) || call->awaited)
@@ -223,7 +229,7 @@ static void operation_answered(gpula *g, struct call *call, const struct answer 
 {
     struct answer unloaded = tray_unload(g, call, answer);
 
-    call->state = CALL_DRAINING;
+    call_leave_turn(g, call, CALL_DRAINING);
     call->report = answer->reply.report;
     call->transfer_count = call->transfers_posted = 0;
     if (call->report.status >= 0 && !results_accept(call, &unloaded, &call->failure) &&

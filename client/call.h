@@ -71,8 +71,9 @@ struct calls {
     TAILQ_HEAD(call_list, call) unfinished, finished, queued, fetching;
     void *by_ticket; /* a tsearch tree */
     gpula_ticket last_ticket;
-    size_t unannounced;    /* finished calls that the program has not been told of */
-    size_t uploaded_bytes; /* in the temporary objects of unfinished calls */
+    size_t unannounced;            /* finished calls that the program has not been told of */
+    size_t running, running_bytes; /* operations in flight, and their payloads */
+    size_t uploaded_bytes;         /* in the temporary objects of unfinished calls */
 };
 
 static inline struct operand temporary(uint64_t object)

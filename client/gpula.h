@@ -217,6 +217,9 @@ int gpula_describe(gpula *g, gpula_array *resident);
 
 int gpula_shutdown(gpula *g);
 
+/* Cancels a job of any of the user's connections, by its number in GPULA_OP_QUEUE's table. */
+int gpula_abort(gpula *g, uint64_t job);
+
 /* ---- Decompositions. Each takes a batch, and makes a sparse matrix dense. ---- */
 
 /* A[p] = L U: row i of L U is row p[i] of A, from 0, in i32. */
@@ -255,7 +258,7 @@ int gpula_cond(gpula *g, const gpula_array *a, gpula_array *cond, const gpula_op
 int gpula_lstsq(gpula *g, const gpula_array *a, const gpula_array *b, gpula_array *x,
                 const gpula_options *options, gpula_report *report);
 
-/* ---- Tables: the answers to GPULA_OP_STATUS, GPULA_OP_DEVICES and GPULA_OP_LIST ---- */
+/* ---- Tables: the answers to the operations from GPULA_OP_STATUS to GPULA_OP_METRICS ---- */
 
 typedef struct gpula_table gpula_table;
 

@@ -233,5 +233,10 @@ struct exchange *link_next(struct link *link, struct answer *answer)
     answer->payload = frame + frame_payload_offset(&prefix);
     answer->payload_bytes = prefix.payload_bytes;
     link->start += frame_payload_offset(&prefix) + prefix.payload_bytes;
+    if (answer->reply.report.status == GPULA_EDEVICE_LOST) {
+        /* The daemon is exiting, so the next call must not be sent to it. */
+        error_set(&link->fault, GPULA_EDEVICE_LOST, "%s", answer->reply.report.message);
+        return NULL;
+    }
     return link_match(link, &answer->reply);
 }

@@ -210,3 +210,17 @@ int gpula_cancel(gpula *g, gpula_ticket ticket)
     connection_advance(g);
     return 0;
 }
+
+int gpula_abort(gpula *g, uint64_t job)
+{
+    struct call *call;
+
+    if (!connection_enter(g))
+        return GPULA_EINVAL;
+    if (connection_ensure(g) || !(call = call_new(g, GPULA_OP_ABORT, &g->error)))
+        return g->error.status;
+    call->request.target = job;
+    call_queue(g, call);
+    connection_advance(g);
+    return call_retire(g, call);
+}

@@ -3,6 +3,7 @@
 
 #include <cblas.h>
 #include <lapacke.h>
+#include <malloc.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -110,6 +111,12 @@ static void cpu_release(struct la_queue *q, void *memory, size_t bytes)
     free(memory);
 }
 
+static void cpu_trim(struct la_queue *q)
+{
+    (void)q;
+    malloc_trim(0);
+}
+
 struct copy {
     char *to;
     const char *from; /* NULL for zeros */
@@ -176,6 +183,7 @@ const struct la_backend cpu_backend = {
     .queue_free = cpu_queue_free,
     .alloc = cpu_alloc,
     .release = cpu_release,
+    .trim = cpu_trim,
     .zero = cpu_zero,
     .copy = cpu_copy,
     .wait = cpu_wait,

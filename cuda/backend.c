@@ -117,6 +117,16 @@ static void cuda_unpin(struct la_device *device, void *memory)
         cudaHostUnregister(memory);
 }
 
+static int cuda_download(struct la_device *device, void *to, const void *from, size_t bytes,
+                         struct error *error)
+{
+    cudaError_t result = cudaSetDevice(((struct cuda_device *)device)->ordinal);
+
+    if (!result)
+        result = cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToHost);
+    return result ? cuda_error(error, result, "cudaMemcpy") : 0;
+}
+
 static void cuda_queue_free(struct la_queue *base)
 {
     struct cuda_queue *q = cuda_queue(base);
@@ -248,10 +258,12 @@ const struct la_backend gpula_backend = {
     .close = cuda_close,
     .pin = cuda_pin,
     .unpin = cuda_unpin,
+    .download = cuda_download,
     .queue_new = cuda_queue_new,
     .queue_free = cuda_queue_free,
     .alloc = cuda_alloc,
     .release = cuda_release,
+    .trim = cuda_trim,
     .zero = cuda_zero,
     .copy = cuda_copy,
     .wait = cuda_wait,

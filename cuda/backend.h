@@ -89,6 +89,7 @@ cublasOperation_t cuda_operation(gpula_transpose op);
 cudaError_t cuda_make_pool(struct cuda_device *device);
 void *cuda_alloc(struct la_queue *q, size_t bytes);
 void cuda_release(struct la_queue *q, void *memory, size_t bytes);
+void cuda_trim(struct la_queue *q);
 void cuda_wait(struct la_queue *q);
 void cuda_clear_shelves(struct cuda_queue *q);
 

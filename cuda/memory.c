@@ -110,6 +110,14 @@ void cuda_release(struct la_queue *base, void *memory, size_t bytes)
     shelf_put(q, &q->shelf, (struct shelved){ memory, bytes });
 }
 
+void cuda_trim(struct la_queue *base)
+{
+    struct cuda_queue *q = cuda_queue(base);
+
+    cuda_clear_shelves(q);
+    CUDA_OK(q, cudaMemPoolTrimTo(q->device->pool, 0));
+}
+
 void cuda_wait(struct la_queue *base)
 {
     struct cuda_queue *q = cuda_queue(base);

@@ -1,31 +1,31 @@
 #include "daemon/buffer.h"
 
 #include "daemon/log.h"
-#include "daemon/server.h"
+#include "daemon/user.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-int buffer_new(struct server *server, uint64_t bytes, struct buffer **out, struct error *error)
+int buffer_new(struct user *user, uint64_t bytes, struct buffer **out, struct error *error)
 {
-    struct buffer *buffer;
+    struct buffer *buffer = malloc(sizeof *buffer);
 
-    if (!bytes)
-        return error_set(error, GPULA_EINVAL, "a buffer cannot have 0 bytes");
-    if (bytes > server->mapped_limit - server->mapped_bytes)
-        return error_set(error, GPULA_ELIMIT,
-                         "a buffer of %" PRIu64 " bytes, with %zu in use; the limit is %zu", bytes,
-                         server->mapped_bytes, server->mapped_limit);
-    buffer = malloc(sizeof *buffer);
     if (!buffer)
         return error_set(error, GPULA_ENOMEM, "no memory to keep track of a buffer");
-    *buffer = (struct buffer){ .server = server, .bytes = bytes };
-    server->mapped_bytes += bytes;
+    if (user_take(user, BUFFERS, 1, error)) {
+        free(buffer);
+        return error->status;
+    }
+    *buffer = (struct buffer){ .user = user };
+    if (user_take(user, BUFFER_MEMORY, bytes, error)) {
+        buffer_free(buffer);
+        return error->status;
+    }
+    buffer->bytes = bytes;
     *out = buffer;
     return 0;
 }
@@ -54,7 +54,7 @@ static int check_memfd(int memfd, size_t bytes, struct error *error)
 /* One GPU pins for all. A buffer that is not pinned is slower, but works. */
 static int pin(struct buffer *buffer, struct error *error)
 {
-    struct la_device *device = buffer->server->devices.all[0].la;
+    struct la_device *device = buffer->user->users->devices->all[0].la;
     struct error why;
     int rc;
 
@@ -64,7 +64,7 @@ static int pin(struct buffer *buffer, struct error *error)
     if (rc == GPULA_EDEVICE_LOST)
         return error_set(error, rc, "%s", why.message);
     if (rc)
-        log_line("a buffer of %zu bytes is not pinned: %s", buffer->bytes, why.message);
+        log_line(LOG_WARNING, "a buffer of %zu bytes is not pinned: %s", buffer->bytes, why.message);
     else
         buffer->pinned_by = device;
     return 0;
@@ -104,6 +104,7 @@ void buffer_free(struct buffer *buffer)
 {
     if (!buffer)
         return;
-    buffer->server->mapped_bytes -= buffer->bytes;
+    user_give_back(buffer->user, BUFFERS, 1);
+    user_give_back(buffer->user, BUFFER_MEMORY, buffer->bytes);
     uv_queue_work(uv_default_loop(), &buffer->work, unmap, on_unmapped);
 }

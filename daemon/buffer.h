@@ -9,14 +9,14 @@
 
 struct buffer {
     uv_work_t work;
-    struct server *server;
+    struct user *user;
     char *memory;
     size_t bytes;
     struct la_device *pinned_by; /* NULL if it is not pinned */
 };
 
-/* Counts the bytes against the limit; maps nothing yet. */
-int buffer_new(struct server *server, uint64_t bytes, struct buffer **out, struct error *error);
+/* Counts the bytes against the user's quotas; maps nothing yet. */
+int buffer_new(struct user *user, uint64_t bytes, struct buffer **out, struct error *error);
 
 /* Checks, maps and pins the memfd. Not for the loop thread. */
 int buffer_map(struct buffer *buffer, int memfd, struct error *error);

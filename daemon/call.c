@@ -1,9 +1,8 @@
 #include "daemon/call.h"
 
 #include "daemon/buffer.h"
+#include "daemon/catalog.h"
 #include "daemon/chore.h"
-#include "daemon/placement.h"
-#include "daemon/user.h"
 #include "proto/fields.h"
 #include "proto/names.h"
 
@@ -38,17 +37,6 @@ static struct view view_of(struct job *job, int i)
                           .operand = &job->request.in[i],
                           .binding = &job->in[i],
                           .la = &job->call.in[i] };
-}
-
-static bool is_resident(const struct operand *operand)
-{
-    return operand->given && operand->array.place == GPULA_RESIDENT;
-}
-
-/* How many locations the operand has. */
-static int located_parts(const struct operand *operand)
-{
-    return operand->given && !is_resident(operand) ? array_parts(&operand->array) : 0;
 }
 
 static size_t part_span(const struct operand *operand, enum part part)
@@ -102,7 +90,7 @@ int call_claim_objects(struct job *job)
     for (int i = OPERANDS - 1; i >= 0; i--) {
         struct view v = view_of(job, i);
 
-        if (is_resident(v.operand) &&
+        if (operand_is_resident(v.operand) &&
             job_claim_operand(job, v.operand, v.is_output || v.is_changed, &v.binding->slots[0]))
             return job->error.status;
     }
@@ -116,7 +104,7 @@ int call_prepare(struct job *job)
     for (int i = 0; i < OPERANDS; i++) {
         struct view v = view_of(job, i);
 
-        for (int part = 0; part < located_parts(v.operand); part++)
+        for (int part = 0; part < operand_located_parts(v.operand); part++)
             if (prepare_part(job, v, part))
                 return job->error.status;
     }
@@ -130,7 +118,7 @@ static int hold(struct job *job, struct view v, enum part part)
 {
     struct slot *slot = v.binding->slots[part];
     struct value *value = slot->key.kind == SLOT_NAME
-                              ? user_lookup(job->connection->user, slot->key.name)
+                              ? catalog_lookup(job->connection->user, &slot->key)
                               : slot->value;
 
     if (slot->failure.status) {
@@ -176,23 +164,44 @@ static int bind_part(struct job *job, struct view v, enum part part)
     return 0;
 }
 
+static int refuse_change(struct job *job, struct view v)
+{
+    return error_set(&job->error, GPULA_EDENIED, "\"%s\" is another user's to change",
+                     v.operand->name);
+}
+
+static int bind_resident_output(struct job *job, struct view v)
+{
+    if (job_is_stranger_to(job, v.binding->slots[0]))
+        return refuse_change(job, v);
+    v.binding->values[0] = value_new(NULL);
+    if (!v.binding->values[0])
+        return error_set(&job->error, GPULA_ENOMEM, "no memory to keep track of an output");
+    return 0;
+}
+
 static int bind_operand(struct job *job, struct view v)
 {
     v.la->given = true;
     v.la->array = v.operand->array;
-    v.la->pinned = !is_resident(v.operand);
-    for (int part = 0; part < located_parts(v.operand); part++)
+    v.la->pinned = !operand_is_resident(v.operand);
+    for (int part = 0; part < operand_located_parts(v.operand); part++)
         if (bind_part(job, v, part))
             return job->error.status;
-    if (!is_resident(v.operand) || v.is_output)
+    if (!operand_is_resident(v.operand))
         return 0;
+    if (v.is_output)
+        return bind_resident_output(job, v);
     if (hold(job, v, 0))
         return job->error.status;
+    if (job->request.op == GPULA_OP_UPDATE && v.binding == job->in &&
+        job_is_stranger_to(job, v.binding->slots[0]))
+        return refuse_change(job, v);
     v.la->resident = v.binding->values[0]->array;
     return 0;
 }
 
-int call_bind(struct job *job, struct device **device)
+int call_bind(struct job *job)
 {
     struct view first = view_of(job, 0);
 
@@ -208,11 +217,6 @@ int call_bind(struct job *job, struct device **device)
                          "write needs an unnamed object from reserve that no request has read");
 
     job->effort = la_effort(&job->call);
-    if (placement_choose(job, device))
-        return job->error.status;
-    for (int o = 0; o < GPULA_MAX_OUTPUTS; o++)
-        if (is_resident(&job->request.out[o]) && !(job->out[o].values[0] = value_new(*device)))
-            return error_set(&job->error, GPULA_ENOMEM, "no memory to keep track of an output");
     return 0;
 }
 
@@ -221,7 +225,7 @@ int call_bind(struct job *job, struct device **device)
 /* Zeros, so that gaps and unwritten outputs show nothing of earlier requests. */
 static int make_reply_payload(struct job *job)
 {
-    if (!job->reply_bytes)
+    if (!job->reply_bytes || job->reply_payload)
         return 0;
     job->reply_payload = calloc(1, job->reply_bytes);
     if (!job->reply_payload)
@@ -230,7 +234,7 @@ static int make_reply_payload(struct job *job)
     for (int o = 0; o < GPULA_MAX_OUTPUTS; o++) {
         const struct operand *out = &job->request.out[o];
 
-        for (int part = 0; part < located_parts(out); part++)
+        for (int part = 0; part < operand_located_parts(out); part++)
             if (out->parts[part].kind == IN_PAYLOAD)
                 *array_pointer(&job->call.out[o].array, part) =
                     job->reply_payload + out->parts[part].offset;
@@ -249,8 +253,10 @@ void call_execute(struct job *job, struct la_queue *q)
     report->queue_seconds = waited;
     memcpy(report->device, job->device->name, sizeof report->device);
     for (int o = 0; o < GPULA_MAX_OUTPUTS; o++)
-        if (job->out[o].values[0] && report->status >= 0)
+        if (job->out[o].values[0] && report->status >= 0) {
+            job->out[o].values[0]->device = job->device;
             job->out[o].values[0]->array = job->call.out[o].resident;
+        }
 }
 
 /* ---- Afterwards ---- */
@@ -265,7 +271,7 @@ static int store(struct job *job, struct slot *slot, struct value *value, struct
         slot->reserved = job->request.op == GPULA_OP_RESERVE;
     } else if (c->state == CONNECTION_CLOSED && job->call.report.status) {
         return 0; /* nobody would be told that the name had a worse value */
-    } else if (user_publish(c->user, slot->key.name, value, error)) {
+    } else if (catalog_publish(c->user, slot->key.name, value, &job->request.options, error)) {
         return error->status;
     }
     slot->failure.status = 0;

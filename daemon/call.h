@@ -11,8 +11,8 @@ int call_prepare(struct job *job);
 /* The first step of call_prepare, and the only one that is safe for a request that is not valid. */
 int call_claim_objects(struct job *job);
 
-/* In the job's turn: takes hold of the operands, checks their places, and chooses a device. */
-int call_bind(struct job *job, struct device **device);
+/* In the job's turn: takes hold of the operands, checks their places, and sizes up the work. */
+int call_bind(struct job *job);
 
 /* On a worker's thread. */
 void call_execute(struct job *job, struct la_queue *q);

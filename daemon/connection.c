@@ -32,7 +32,7 @@ static void refuse(struct connection *c, const struct error *error)
 {
     struct reply reply = { .report.status = error->status };
 
-    log_line("closing a connection of user %u: %s", c->user->uid, error->message);
+    log_line(LOG_WARNING, "closing a connection of user %u: %s", c->user->uid, error->message);
     memcpy(reply.report.message, error->message, sizeof error->message);
     connection_reply(c, &reply, NULL, 0);
     connection_end(c, CONNECTION_DRAINING);
@@ -66,7 +66,8 @@ static void on_closed(uv_handle_t *poll)
     close(c->socket); /* any sooner, uv_close would stop the polling of the number's next owner */
     slots_fini(&c->slots);
     DL_DELETE(server->connections, c);
-    server->connection_count--;
+    user_give_back(c->user, CONNECTIONS, c->admitted);
+    user_give_back(c->user, REQUEST_MEMORY, c->memory_counted);
     free(c);
     server_connections_changed(server);
 }
@@ -114,6 +115,24 @@ static void watch(struct connection *c)
     c->events = events;
 }
 
+/* Each connection is bounded, but a user may have many. The one that goes over the quota ends. */
+static void count_memory(struct connection *c)
+{
+    size_t held = c->reader.payload_read + c->inline_bytes + c->writer.payload_bytes +
+                  c->job_count * sizeof(struct job) + c->slots.objects * sizeof(struct slot);
+    struct error error;
+
+    if (held <= c->memory_counted) {
+        user_give_back(c->user, REQUEST_MEMORY, c->memory_counted - held);
+    } else if (user_take(c->user, REQUEST_MEMORY, held - c->memory_counted, &error)) {
+        refuse(c, &error);
+        writer_flush(&c->writer, c->socket);
+        connection_end(c, CONNECTION_BROKEN);
+        return;
+    }
+    c->memory_counted = held;
+}
+
 /* Jobs start before replies go, since a device should not wait for a system call. */
 static void exchange(struct connection *c)
 {
@@ -133,6 +152,8 @@ void connection_advance(struct connection *c)
 {
     if (c->state < CONNECTION_BROKEN)
         exchange(c);
+    if (c->state < CONNECTION_BROKEN)
+        count_memory(c);
     if (c->state < CONNECTION_BROKEN) {
         watch(c);
         return;
@@ -145,38 +166,30 @@ void connection_advance(struct connection *c)
         uv_close((uv_handle_t *)&c->poll, on_closed);
 }
 
-static struct user *peer_of(struct server *server, int socket)
+void connection_open(struct server *server, int socket)
 {
     struct ucred peer;
     socklen_t size = sizeof peer;
-
-    if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0)
-        return NULL;
-    return users_get(&server->users, peer.uid);
-}
-
-void connection_open(struct server *server, int socket)
-{
-    struct user *user = peer_of(server, socket);
+    bool known = getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0;
+    struct user *user = known ? users_get(&server->users, peer.uid) : NULL;
     struct connection *c = user ? calloc(1, sizeof *c) : NULL;
     struct error error;
 
     if (!c || uv_poll_init(uv_default_loop(), &c->poll, socket)) {
-        log_line("dropped a new connection for lack of memory");
+        log_line(LOG_WARNING, "dropped a new connection for lack of memory");
         close(socket);
         free(c);
         return;
     }
     c->server = server;
     c->user = user;
+    c->pid = peer.pid;
     c->socket = socket;
     c->poll.data = c;
     DL_APPEND(server->connections, c);
-    if (++server->connection_count > MAX_CONNECTIONS) {
-        error_set(&error, GPULA_ELIMIT, "%zu connections; the limit is %d",
-                  server->connection_count, MAX_CONNECTIONS);
+    c->admitted = !user_take(user, CONNECTIONS, 1, &error);
+    if (!c->admitted)
         refuse(c, &error);
-    }
     server_connections_changed(server);
     connection_advance(c);
 }

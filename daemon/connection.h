@@ -19,6 +19,7 @@ enum connection_state {
 struct connection {
     struct server *server;
     struct user *user;
+    pid_t pid;
     enum connection_state state;
     int socket, events;
     uv_poll_t poll;
@@ -30,6 +31,8 @@ struct connection {
     struct job *jobs;    /* all, oldest first */
     struct job *ready;   /* those whose turn has come */
     size_t job_count, inline_bytes, descriptors; /* held by the jobs */
+    size_t memory_counted;                       /* against the user's quota */
+    bool admitted;                               /* and so counted too */
     struct connection *prev, *next;
 };
 

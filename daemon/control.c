@@ -1,8 +1,10 @@
 #include "daemon/control.h"
 
 #include "daemon/buffer.h"
+#include "daemon/catalog.h"
 #include "daemon/server.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 int control_prepare(struct job *job)
@@ -30,9 +32,7 @@ static struct slot *settle(struct job *job, bool *had_failed)
 
 static bool do_shutdown(struct job *job)
 {
-    uid_t uid = job->connection->user->uid;
-
-    if (uid == 0 || uid == geteuid())
+    if (user_is_operator(job->connection->user))
         server_stop(job->connection->server, "a client asked");
     else
         error_set(&job->error, GPULA_EDENIED, "only user %u and root may stop this daemon",
@@ -66,6 +66,32 @@ static bool do_progress(struct job *job)
     return false;
 }
 
+static struct job *job_numbered(const struct server *server, uint64_t number)
+{
+    for (const struct connection *c = server->connections; c; c = c->next)
+        for (struct job *job = c->jobs; job; job = job->younger)
+            if (job->number == number && !job->answered && job_is_for_device(job))
+                return job;
+    return NULL;
+}
+
+static bool do_abort(struct job *job)
+{
+    struct connection *c = job->connection;
+    uint64_t number = job->request.target;
+    struct job *other = job_numbered(c->server, number);
+
+    if (!other) {
+        error_set(&job->error, GPULA_ENOTFOUND, "there is no job %" PRIu64, number);
+    } else if (other->connection->user != c->user && !user_is_operator(c->user)) {
+        error_set(&job->error, GPULA_EDENIED, "job %" PRIu64 " is another user's", number);
+    } else {
+        job_interrupt(other, GPULA_CANCELLED);
+        server_advance_soon(c->server);
+    }
+    return false;
+}
+
 static void map(uv_work_t *work)
 {
     struct job *job = work->data;
@@ -92,7 +118,7 @@ static void on_mapped(uv_work_t *work, int status)
 
 static bool do_register(struct job *job)
 {
-    if (buffer_new(job->connection->server, job->request.bytes, &job->buffer, &job->error))
+    if (buffer_new(job->connection->user, job->request.bytes, &job->buffer, &job->error))
         return false;
     job->mapping.data = job;
     uv_queue_work(uv_default_loop(), &job->mapping, map, on_mapped);
@@ -123,10 +149,15 @@ static bool do_rm(struct job *job)
 {
     bool had_failed;
     struct slot *slot = settle(job, &had_failed);
-    struct value *value = slot->key.kind == SLOT_NAME
-                              ? user_withdraw(job->connection->user, slot->key.name)
-                              : slot->value;
+    struct user *user = job->connection->user;
+    struct value *value;
 
+    if (job_is_stranger_to(job, slot) && !user_is_operator(user)) {
+        error_set(&job->error, GPULA_EDENIED, "\"%s\" is another user's to remove",
+                  job->request.in[0].name);
+        return false;
+    }
+    value = slot->key.kind == SLOT_NAME ? catalog_withdraw(user->users, &slot->key) : slot->value;
     if (!value && !had_failed)
         slot_not_found(slot, &job->error);
     slot->value = NULL;
@@ -139,7 +170,7 @@ bool control_start(struct job *job)
         [GPULA_OP_SHUTDOWN] = do_shutdown, [GPULA_OP_CANCEL] = do_cancel,
         [GPULA_OP_REGISTER] = do_register, [GPULA_OP_UNREGISTER] = do_unregister,
         [GPULA_OP_RESTORE] = do_restore,   [GPULA_OP_RM] = do_rm,
-        [GPULA_OP_PROGRESS] = do_progress,
+        [GPULA_OP_PROGRESS] = do_progress, [GPULA_OP_ABORT] = do_abort,
     };
 
     return handlers[job->request.op](job);

@@ -1,6 +1,7 @@
 #include "daemon/crew.h"
 
 #include "daemon/job.h"
+#include "daemon/log.h"
 
 #include <sched.h>
 #include <string.h>
@@ -12,6 +13,8 @@ static bool is_urgent(const struct worker *worker)
 
 static bool can_take(const struct worker *worker, const struct job *job)
 {
+    if (worker->spare)
+        return !job->lane->running;
     return job->effort != LA_LONG || !is_urgent(worker);
 }
 
@@ -29,7 +32,7 @@ static void lane_add(struct crew *crew, struct lane *lane, struct job *job)
     if (!lane->jobs)
         DL_APPEND(crew->turns, lane);
     DL_APPEND(lane->jobs, job);
-    job->lane = lane;
+    job->queued = true;
 }
 
 static void lane_remove(struct crew *crew, struct lane *lane, struct job *job)
@@ -38,16 +41,24 @@ static void lane_remove(struct crew *crew, struct lane *lane, struct job *job)
     if (!lane->jobs)
         /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it loses track of the links */
         DL_DELETE(crew->turns, lane);
-    job->lane = NULL;
+    job->queued = false;
+}
+
+static void count_running(struct crew *crew, const struct job *job, int change)
+{
+    job->lane->running += (size_t)change;
+    if (job->effort == LA_LONG)
+        crew->long_jobs += (size_t)change;
 }
 
 static struct job *take_turn(struct crew *crew, const struct worker *worker)
 {
-    struct lane *lane = crew->turns;
+    struct lane *lane = NULL;
     struct job *job;
 
-    while (lane && !can_take(worker, lane->jobs))
-        lane = lane->next;
+    for (struct lane *l = crew->turns; l; l = l->next)
+        if (can_take(worker, l->jobs) && (!lane || l->running < lane->running))
+            lane = l;
     if (!lane)
         return NULL;
     job = lane->jobs;
@@ -84,10 +95,11 @@ static struct job *next_job(struct worker *worker, const struct job *finished)
     struct job *job;
 
     pthread_mutex_lock(&crew->lock);
-    crew->long_jobs -= finished && finished->effort == LA_LONG;
+    if (finished)
+        count_running(crew, finished, -1);
     job = take_turn(crew, worker);
     if (job) {
-        crew->long_jobs += job->effort == LA_LONG;
+        count_running(crew, job, 1);
     } else {
         worker->idle = true;
         DL_PREPEND(crew->idle, worker);
@@ -97,7 +109,7 @@ static struct job *next_job(struct worker *worker, const struct job *finished)
     return job;
 }
 
-static struct job *await_job(struct worker *worker)
+static struct job *await_job(struct worker *worker, struct la_queue *q)
 {
     double until = polling_pays() ? now_seconds() + POLL_SECONDS : 0;
 
@@ -106,13 +118,14 @@ static struct job *await_job(struct worker *worker)
             return worker->job;
         sched_yield();
     }
+    q->backend->wait(q); /* a pool can be trimmed only of releases that have been waited for */
     wait_for(&worker->wake);
     return worker->job;
 }
 
 static void serve(struct worker *worker, struct la_queue *q, struct job *job)
 {
-    while (job || (job = await_job(worker))) {
+    while (job || (job = await_job(worker, q))) {
         struct job *finished = job;
 
         job_run(finished, q);
@@ -132,10 +145,12 @@ static void *worker_main(void *argument)
     int rc;
 
     rc = backend->queue_new(crew->device, is_urgent(worker), &q, &worker->error);
-    if (!rc)
+    if (!rc && !worker->spare)
         rc = la_warm_up(q, &worker->error);
+    if (rc && worker->spare)
+        log_line(LOG_WARNING, "cannot add a worker: %s", worker->error.message);
     worker->error.status = rc;
-    job = next_job(worker, NULL);
+    job = rc ? NULL : next_job(worker, NULL);
     sem_post(&crew->started);
     if (!rc)
         serve(worker, q, job);
@@ -146,6 +161,20 @@ static void *worker_main(void *argument)
 
 /* ---- On the loop thread ---- */
 
+static int hire(struct crew *crew, bool spare, struct error *error)
+{
+    struct worker *worker = &crew->workers[crew->size];
+    int rc;
+
+    *worker = (struct worker){ .crew = crew, .spare = spare };
+    sem_init(&worker->wake, 0, 0);
+    rc = pthread_create(&worker->thread, NULL, worker_main, worker);
+    if (rc)
+        return error_set(error, GPULA_ENOMEM, "cannot start a worker: %s", strerror(rc));
+    crew->size++;
+    return 0;
+}
+
 int crew_start(struct crew *crew, struct la_device *device, size_t size, struct mailbox *mailbox,
                struct error *error)
 {
@@ -153,16 +182,9 @@ int crew_start(struct crew *crew, struct la_device *device, size_t size, struct 
     crew->mailbox = mailbox;
     pthread_mutex_init(&crew->lock, NULL);
     sem_init(&crew->started, 0, 0);
-    for (; crew->size < size; crew->size++) {
-        struct worker *worker = &crew->workers[crew->size];
-        int rc;
-
-        worker->crew = crew;
-        sem_init(&worker->wake, 0, 0);
-        rc = pthread_create(&worker->thread, NULL, worker_main, worker);
-        if (rc)
-            return error_set(error, GPULA_ENOMEM, "cannot start a worker: %s", strerror(rc));
-    }
+    while (crew->size < size)
+        if (hire(crew, false, error))
+            return error->status;
     return 0;
 }
 
@@ -193,19 +215,24 @@ void crew_stop(struct crew *crew)
         pthread_join(crew->workers[--crew->size].thread, NULL);
 }
 
-void crew_submit(struct crew *crew, struct lane *lane, struct job *job)
+void crew_submit(struct crew *crew, struct job *job)
 {
     struct worker *worker;
+    struct error error;
+    bool shut_out;
 
     pthread_mutex_lock(&crew->lock);
     worker = take_idle_worker(crew, job);
+    shut_out = !worker && !job->lane->running && !job->lane->jobs;
     if (worker)
-        crew->long_jobs += job->effort == LA_LONG;
+        count_running(crew, job, 1);
     else
-        lane_add(crew, lane, job);
+        lane_add(crew, job->lane, job);
     pthread_mutex_unlock(&crew->lock);
     if (worker)
         wake(worker, job);
+    else if (shut_out && crew->size < MAX_WORKERS && hire(crew, true, &error))
+        log_line(LOG_WARNING, "%s", error.message);
 }
 
 bool crew_withdraw(struct crew *crew, struct job *job)
@@ -213,7 +240,7 @@ bool crew_withdraw(struct crew *crew, struct job *job)
     bool queued;
 
     pthread_mutex_lock(&crew->lock);
-    queued = job->lane != NULL;
+    queued = job->queued;
     if (queued)
         lane_remove(crew, job->lane, job);
     pthread_mutex_unlock(&crew->lock);

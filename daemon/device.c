@@ -2,14 +2,11 @@
 
 #include "daemon/log.h"
 
-#include <ctype.h>
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define GPU_PREFIX "cuda:"
 
 /* The module is never unloaded: the CUDA runtime keeps threads of its own. */
 static int load_cuda(struct devices *devices, struct error *error)
@@ -78,7 +75,7 @@ static int add_every_gpu(struct devices *devices, struct error *error)
     int count = count_gpus(devices, &why);
 
     if (!count)
-        log_line("no GPU, so the CPU does all the work: %s", why.message);
+        log_line(LOG_WARNING, "no GPU, so the CPU does all the work: %s", why.message);
     for (int ordinal = 0; ordinal < count; ordinal++)
         if (add_gpu(devices, ordinal, error))
             return error->status;
@@ -87,17 +84,9 @@ static int add_every_gpu(struct devices *devices, struct error *error)
 
 static int add_named_gpu(struct devices *devices, const char *name, struct error *error)
 {
-    size_t prefix = strlen(GPU_PREFIX);
-    char *end = NULL;
-    long ordinal = 0;
-    int count;
+    long ordinal = strtol(name + strlen(GPU_PREFIX), NULL, 10);
+    int count = count_gpus(devices, error);
 
-    if (strncmp(name, GPU_PREFIX, prefix) == 0 && isdigit((unsigned char)name[prefix]))
-        ordinal = strtol(name + prefix, &end, 10);
-    if (!end || *end)
-        return error_set(error, GPULA_EINVAL, "unknown device \"%s\": use auto, cpu or cuda:N",
-                         name);
-    count = count_gpus(devices, error);
     if (!count)
         return error_set(error, GPULA_EDEVICE, "cannot open %s: %s", name, error->message);
     if (ordinal >= count)
@@ -106,28 +95,29 @@ static int add_named_gpu(struct devices *devices, const char *name, struct error
     return add_gpu(devices, (int)ordinal, error);
 }
 
-static int add_wanted(struct devices *devices, const char *const *wanted, struct error *error)
+static int add_wanted(struct devices *devices, const struct settings *settings, struct error *error)
 {
     int cpus = 0, rc = 0;
 
-    for (; *wanted && !rc; wanted++) {
-        bool automatic = strcmp(*wanted, "auto") == 0, cpu = strcmp(*wanted, "cpu") == 0;
+    for (size_t i = 0; i < MAX(settings->device_count, 1) && !rc; i++) {
+        const char *wanted = settings->device_count ? settings->devices[i] : "auto";
+        bool automatic = strcmp(wanted, "auto") == 0, cpu = strcmp(wanted, "cpu") == 0;
 
         cpus += automatic || cpu;
         if (automatic)
             rc = add_every_gpu(devices, error);
         else if (!cpu)
-            rc = add_named_gpu(devices, *wanted, error);
+            rc = add_named_gpu(devices, wanted, error);
     }
     while (cpus-- && !rc)
         rc = add_device(devices, &cpu_backend, 0, "cpu", error);
     return rc;
 }
 
-int devices_open(struct devices *devices, const char *const *wanted, struct mailbox *mailbox,
+int devices_open(struct devices *devices, const struct settings *settings, struct mailbox *mailbox,
                  struct error *error)
 {
-    if (add_wanted(devices, wanted, error))
+    if (add_wanted(devices, settings, error))
         return error->status;
 
     /* All warm up at once. */
@@ -139,7 +129,9 @@ int devices_open(struct devices *devices, const char *const *wanted, struct mail
     for (struct device *d = devices->all; d < devices->all + devices->count; d++) {
         if (crew_await(&d->crew, error))
             return error_set(error, error->status, "cannot open %s: %s", d->name, error->message);
-        log_line("%s is %s, with %zu MiB", d->name, d->la->model, d->la->memory_limit / MIB);
+        d->la->memory_limit =
+            MIN(amount_of(settings->device_memory.total, d->la->memory_limit), d->la->memory_limit);
+        log_line(LOG_INFO, "%s is %s, with %zu MiB", d->name, d->la->model, d->la->memory_limit / MIB);
     }
     return 0;
 }
@@ -166,16 +158,4 @@ int devices_find(struct devices *devices, const char *name, struct device **devi
     for (size_t i = 1; i < devices->count; i++)
         error_set(error, GPULA_ENOTFOUND, "%s, %s", error->message, devices->all[i].name);
     return error->status;
-}
-
-struct device *devices_least_loaded(struct devices *devices, enum la_effort effort)
-{
-    bool on_cpu = !devices->gpus || (effort == LA_TINY && devices->count > devices->gpus);
-    size_t first = on_cpu ? devices->gpus : 0, end = on_cpu ? devices->count : devices->gpus;
-    struct device *best = &devices->all[first];
-
-    for (size_t i = first + 1; i < end; i++)
-        if (devices->all[i].jobs < best->jobs)
-            best = &devices->all[i];
-    return best;
 }

@@ -1,10 +1,17 @@
-/* The devices that the daemon has open, and the choice among them. */
+/* The devices that the daemon has open. */
 #ifndef DAEMON_DEVICE_H
 #define DAEMON_DEVICE_H
 
 #include "daemon/crew.h"
-#include "daemon/limits.h"
+#include "daemon/settings.h"
 #include "daemon/sweeper.h"
+
+/* What upkeep.c last saw of a device. */
+struct idleness {
+    double since;
+    uint64_t jobs_begun;
+    size_t used_when_trimmed;
+};
 
 struct device {
     char name[GPULA_DEVICE_SIZE];
@@ -12,7 +19,12 @@ struct device {
     struct la_device *la;
     struct crew crew;
     struct sweeper sweeper;
-    size_t jobs; /* queued or running; the loop thread's */
+
+    /* The loop thread's */
+    size_t jobs; /* queued or running */
+    uint64_t jobs_begun;
+    struct value *copies; /* of values on other devices */
+    struct idleness idle;
 };
 
 /* GPUs come first. Beside them, a CPU gets only tiny calls and those that name it. */
@@ -22,9 +34,8 @@ struct devices {
     const struct la_backend *cuda;
 };
 
-/* `wanted` holds "auto", "cpu" or "cuda:N", and ends with NULL. Returns once every worker is warm.
- * Call devices_close after a failure too. */
-int devices_open(struct devices *devices, const char *const *wanted, struct mailbox *mailbox,
+/* Returns once every worker is warm. Call devices_close after a failure too. */
+int devices_open(struct devices *devices, const struct settings *settings, struct mailbox *mailbox,
                  struct error *error);
 
 /* Once no job, value or buffer is left. */
@@ -32,8 +43,6 @@ void devices_close(struct devices *devices);
 
 int devices_find(struct devices *devices, const char *name, struct device **device,
                  struct error *error);
-
-struct device *devices_least_loaded(struct devices *devices, enum la_effort effort);
 
 static inline bool device_is_gpu(const struct device *device)
 {

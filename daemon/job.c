@@ -2,10 +2,14 @@
 
 #include "daemon/buffer.h"
 #include "daemon/call.h"
+#include "daemon/catalog.h"
 #include "daemon/chore.h"
 #include "daemon/control.h"
+#include "daemon/placement.h"
 #include "daemon/query.h"
 #include "daemon/server.h"
+#include "daemon/travel.h"
+#include "daemon/waiting.h"
 #include "proto/fields.h"
 #include "proto/names.h"
 
@@ -42,11 +46,14 @@ int job_claim_operand(struct job *job, const struct operand *operand, bool write
 {
     struct slot_key key = { .id = operand->array.object, .kind = SLOT_OBJECT };
 
-    if (operand->name[0]) {
-        key = (struct slot_key){ .kind = SLOT_NAME };
-        memcpy(key.name, operand->name, sizeof key.name - 1);
-    }
+    if (operand->name[0])
+        key = catalog_key(job->connection->user, operand->name);
     return job_claim(job, &key, writes, slot);
+}
+
+bool job_is_stranger_to(const struct job *job, const struct slot *slot)
+{
+    return slot->key.kind == SLOT_NAME && slot->key.id != job->connection->user->uid;
 }
 
 void job_unblock(struct job *job)
@@ -55,19 +62,30 @@ void job_unblock(struct job *job)
         DL_APPEND(job->connection->ready, job);
 }
 
+static int prepare_for_device(struct job *job)
+{
+    struct server *server = job->connection->server;
+    double *timeout = &job->request.options.timeout;
+
+    if (call_prepare(job) || user_take(job->connection->user, JOBS, 1, &job->error))
+        return job->error.status;
+    job->counted = true;
+    *timeout = shorter_limit(*timeout, server->settings->max_job_time);
+    if (*timeout) {
+        job->deadline = job->arrived + *timeout;
+        server_watch_deadline(server, job->deadline);
+    }
+    return 0;
+}
+
 static int prepare(struct job *job)
 {
-    const struct request *request = &job->request;
-    bool wants_descriptor = request->op == GPULA_OP_REGISTER;
-    int rc = job_is_for_device(job) ? call_prepare(job) : control_prepare(job);
+    bool wants_descriptor = job->request.op == GPULA_OP_REGISTER;
+    int rc = job_is_for_device(job) ? prepare_for_device(job) : control_prepare(job);
 
     if (!rc && job->had_descriptor != wants_descriptor)
         return error_set(&job->error, GPULA_EINVAL, "%s takes %s descriptor",
-                         name_of(op_names, request->op), wants_descriptor ? "one" : "no");
-    if (!rc && job_is_for_device(job) && request->options.timeout > 0) {
-        job->deadline = job->arrived + request->options.timeout;
-        server_watch_deadline(job->connection->server, job->deadline);
-    }
+                         name_of(op_names, job->request.op), wants_descriptor ? "one" : "no");
     return rc;
 }
 
@@ -97,7 +115,7 @@ int job_admit(struct connection *c, const struct frame *frame, struct error *err
     c->inline_bytes += job->inline_bytes;
     c->descriptors += job->had_descriptor;
     c->job_count++;
-    c->server->requests++;
+    job->number = ++c->server->requests;
     DL_APPEND2(c->jobs, job, older, younger);
 
     job->blocked = job->claim_count + 1; /* the extra one serves a job with no claims */
@@ -158,6 +176,9 @@ static void job_free(struct job *job)
     c->job_count--;
     c->inline_bytes -= job->inline_bytes;
     c->descriptors -= job->had_descriptor;
+    user_give_back(c->user, JOBS, job->counted);
+    if (job->travels)
+        travel_end(job);
     call_release(job);
     buffer_free(job->buffer);
     chore_close(job->descriptor);
@@ -170,14 +191,17 @@ static void finish(struct job *job)
 {
     struct reply reply = bare_reply(job, &job->error);
 
-    if (job->device)
-        job->device->jobs--;
-    if (job->device && !job->error.status)
+    if (job->error.status) { /* perhaps after a run that lacked memory */
+        chore_free(job->reply_payload, job->reply_bytes);
+        job->reply_payload = NULL;
+    } else if (job->device) {
         call_conclude(job, &reply);
+    }
     if (job->error.status == GPULA_EDEVICE_LOST)
         server_abandon(job->connection->server, &job->error);
     if (!job->answered)
         send_reply(job, &reply);
+    tally_add(&job->connection->server->tallies[job->request.op], job->error.status, &reply.report);
 
     for (struct claim *claim = job->claims; claim < job->claims + job->claim_count; claim++) {
         if (claim->writes && !claim->fulfilled && job->error.status)
@@ -187,21 +211,48 @@ static void finish(struct job *job)
     job_free(job);
 }
 
+/* Returns the device. */
+static struct device *leave_device(struct job *job)
+{
+    job->device->jobs--;
+    job->connection->user->at[job->device->index].jobs--;
+    return job->device;
+}
+
 void job_returned(struct job *job)
 {
     struct connection *c = job->connection;
+    struct device *device = job->device ? leave_device(job) : NULL;
 
+    if (job->travels)
+        travel_end(job);
+    if (job->shortage && !job->error.status && waiting_admit(job, device)) {
+        job->device = NULL;
+        atomic_store(&job->heard, 0);
+        return;
+    }
     finish(job);
     connection_advance(c);
 }
 
+void job_give_up(struct job *job)
+{
+    server_advance_soon(job->connection->server);
+    if (!job->error.status)
+        error_set(&job->error, job->call.report.status, "%s", job->call.report.message);
+    finish(job);
+}
+
 static void note_interruption(struct job *job, int status)
 {
+    const char *when =
+        job->wait.bytes ? "during a wait for device memory" : "before the work began";
+
     if (status == GPULA_TIMED_OUT)
-        error_set(&job->error, status, "the timeout of %g s passed before the work began",
-                  job->request.options.timeout);
+        error_set(&job->error, status, "the timeout of %g s passed %s",
+                  job->request.options.timeout, when);
     else
-        error_set(&job->error, status, "cancelled before the work began");
+        error_set(&job->error, status, "cancelled %s", when);
 }
 
 void job_interrupt(struct job *job, int status)
@@ -212,24 +263,41 @@ void job_interrupt(struct job *job, int status)
     if (!job->started) {
         note_interruption(job, status);
         job_refuse(job, &job->error);
-    } else if (crew_withdraw(&job->device->crew, job)) {
-        note_interruption(job, status);
-        finish(job);
+        return;
     }
+    if (job->wait.is_waiting)
+        waiting_withdraw(job);
+    else if (crew_withdraw(&job->device->crew, job))
+        leave_device(job);
+    else
+        return;
+    note_interruption(job, status);
+    finish(job);
 }
 
 /* ---- The work ---- */
 
-static void submit(struct job *job, struct device *device)
+/* Returns false, with job->error set, if it could not. */
+static bool submit(struct job *job, struct device *device)
 {
-    struct user *user = job->connection->user;
+    struct tenancy *tenancy = &job->connection->user->at[device->index];
 
+    if (travel_plan(job, device))
+        return false;
     job->device = device;
+    job->lane = job->effort == LA_LONG ? &tenancy->long_jobs : &tenancy->short_jobs;
+    tenancy->jobs++;
     device->jobs++;
-    crew_submit(&device->crew,
-                job->effort == LA_LONG ? &user->lanes[device->index].long_jobs
-                                       : &user->lanes[device->index].short_jobs,
-                job);
+    device->jobs_begun++;
+    crew_submit(&device->crew, job);
+    return true;
+}
+
+void job_run_again(struct job *job, struct device *device)
+{
+    job->shortage = 0;
+    if (!submit(job, device))
+        job_give_up(job);
 }
 
 /* Returns true if the job has gone to another thread. */
@@ -243,10 +311,7 @@ static bool start(struct job *job)
         query_answer(job);
         return false;
     }
-    if (call_bind(job, &device))
-        return false;
-    submit(job, device);
-    return true;
+    return !call_bind(job) && !placement_choose(job, &device) && submit(job, device);
 }
 
 void job_start_next(struct connection *c)
@@ -262,8 +327,10 @@ void job_start_next(struct connection *c)
 static int interruption_of(void *context)
 {
     struct job *job = context;
+    double now = now_seconds();
 
-    if (job->deadline && now_seconds() >= job->deadline)
+    atomic_store_explicit(&job->heard, now, memory_order_relaxed);
+    if (job->deadline && now >= job->deadline)
         return GPULA_TIMED_OUT;
     return atomic_load(&job->interruption);
 }
@@ -290,7 +357,10 @@ void job_run(struct job *job, struct la_queue *q)
     q->interrupted = interruption_of;
     q->progress = job->request.options.progress ? note_progress : NULL;
     q->context = job;
-    call_execute(job, q);
+    la_charge_to(q, &job->connection->user->at[job->device->index].memory);
+    if (!job->travels || !travel_run(job, q))
+        call_execute(job, q);
+    job->shortage = q->shortage;
     q->interrupted = NULL;
     q->progress = NULL;
 }

@@ -8,6 +8,7 @@
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 static int cannot(const char *verb, const char *path, struct error *error)
@@ -73,7 +74,7 @@ static int remove_stale_socket(const struct sockaddr_un *address, struct error *
     return unlink(path) < 0 ? cannot("replace", path, error) : 0;
 }
 
-static int bind_privately(struct listener *listener, struct error *error)
+static int bind_with_mode(struct listener *listener, mode_t mode, struct error *error)
 {
     const char *path = listener->address.sun_path;
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), rc;
@@ -81,7 +82,7 @@ static int bind_privately(struct listener *listener, struct error *error)
 
     if (fd < 0)
         return cannot("make the socket", path, error);
-    mask = umask(0177);
+    mask = umask(~mode & 0777);
     rc = bind(fd, (const struct sockaddr *)&listener->address, sizeof listener->address);
     umask(mask);
     if (rc < 0) {
@@ -93,30 +94,45 @@ static int bind_privately(struct listener *listener, struct error *error)
     return listen(fd, SOMAXCONN) < 0 ? cannot("listen on", path, error) : 0;
 }
 
-int listener_open(struct listener *listener, const char *path, struct error *error)
+static int inherit(struct listener *listener, int count, struct error *error)
 {
+    socklen_t size = sizeof listener->address;
+    int fd = SD_LISTEN_FDS_START;
+
+    if (count != 1 || sd_is_socket_unix(fd, SOCK_STREAM, true, NULL, 0) <= 0)
+        return error_set(error, GPULA_EINVAL, "systemd must pass one listening Unix stream socket");
+    listener->socket = fd;
+    if (getsockname(fd, (struct sockaddr *)&listener->address, &size) < 0 ||
+        fcntl(fd, F_SETFL, O_NONBLOCK) < 0)
+        return cannot("use", "systemd's socket", error);
+    return 0;
+}
+
+int listener_open(struct listener *listener, const char *path, mode_t mode, struct error *error)
+{
+    int passed = sd_listen_fds(true);
     struct sockaddr_un *address = &listener->address;
 
     listener->socket = listener->lock = -1;
-    if (path ? socket_address(path, address, error) : user_socket_address(address, error))
+    if (passed)
+        return inherit(listener, passed, error);
+    if (*path ? socket_address(path, address, error) : user_socket_address(address, error))
         return error->status;
     snprintf(listener->lock_path, sizeof listener->lock_path, "%s.lock", address->sun_path);
     if (take_lock(listener, error) || remove_stale_socket(address, error))
         return error->status;
-    return bind_privately(listener, error);
-}
-
-static void remove_and_close(const char *path, int *fd)
-{
-    if (*fd < 0)
-        return;
-    unlink(path);
-    close(*fd);
-    *fd = -1;
+    return bind_with_mode(listener, mode, error);
 }
 
 void listener_close(struct listener *listener)
 {
-    remove_and_close(listener->address.sun_path, &listener->socket);
-    remove_and_close(listener->lock_path, &listener->lock);
+    if (listener->socket >= 0 && listener->lock >= 0)
+        unlink(listener->address.sun_path);
+    if (listener->socket >= 0)
+        close(listener->socket);
+    if (listener->lock >= 0) {
+        unlink(listener->lock_path);
+        close(listener->lock);
+    }
+    listener->socket = listener->lock = -1;
 }

@@ -12,43 +12,36 @@
 
 enum { EXIT_USAGE = 2 };
 
-static const char usage[] =
-    "Usage: gpulad [OPTION]...\n"
-    "Serve linear algebra on this machine's GPUs to other processes.\n"
-    "\n"
-    "  --socket PATH        listen here; default: $GPULA_SOCKET, else the user's own socket\n"
-    "  --device DEVICE      auto, cpu or cuda:N; may be repeated\n"
-    "                       default: auto, which is every GPU and the CPU\n"
-    "  --idle-exit SECONDS  exit after this long with no connection and no named object\n"
-    "  --ready-fd N         write \"ready\", or the reason for not starting, to descriptor N\n"
-    "  --help               show this text\n"
-    "  --version            show the version\n";
+/* What getopt returns. */
+enum { CONFIG = 256, CHECK, READY_FD, SHOW_HELP, SHOW_VERSION, FIRST_SETTING };
+enum { OWN_OPTIONS = FIRST_SETTING - CONFIG };
 
 struct arguments {
     struct settings settings;
-    size_t device_count;
+    const char *config;
+    bool only_check, has_device;
     int ready_fd;
 };
 
-static int add_device(struct arguments *arguments, const char *text, struct error *error)
+static void print_usage(void)
 {
-    if (arguments->device_count == MAX_DEVICES)
-        return error_set(error, GPULA_ELIMIT, "%d devices; the limit is %d", MAX_DEVICES + 1,
-                         MAX_DEVICES);
-    arguments->settings.devices[arguments->device_count++] = text;
-    return 0;
-}
+    static const char *const values[] = {
+        [PATH] = "PATH", [MODE] = "MODE",    [DEVICE] = "DEVICE",        [SIZE] = "N",
+        [COUNT] = "N",   [SECONDS] = "TIME", [POSITIVE_SECONDS] = "TIME"
+    };
 
-static int set_idle_exit(struct arguments *arguments, const char *text, struct error *error)
-{
-    char *end;
-    double seconds = strtod(text, &end);
-
-    if (*end || !isfinite(seconds) || seconds <= 0)
-        return error_set(error, GPULA_EINVAL, "--idle-exit needs seconds above 0, not \"%s\"",
-                         text);
-    arguments->settings.idle_exit = seconds;
-    return 0;
+    puts(
+        "Usage: gpulad [OPTION]...\n"
+        "Serve linear algebra on this machine's GPUs to other processes.\n\n"
+        "  --config FILE             read settings from lines such as \"drain-time = 30\"\n"
+        "  --check                   only check the settings\n"
+        "  --ready-fd N              write \"ready\", or the reason for not starting, to N\n"
+        "  --help, --version\n\n"
+        "Settings, which override the file's. N may be like 500, 8G or 50%; TIME like 90 or 5min.");
+    for (const struct setting *s = setting_table; s->name; s++) {
+        printf("  --%s %-*s%s", s->name, 23 - (int)strlen(s->name), values[s->kind], s->help);
+        printf(s->preset ? " (%s)\n" : "\n", s->preset);
+    }
 }
 
 static int set_ready_fd(struct arguments *arguments, const char *text, struct error *error)
@@ -63,22 +56,34 @@ static int set_ready_fd(struct arguments *arguments, const char *text, struct er
     return 0;
 }
 
+static int apply_setting(struct arguments *arguments, const struct setting *setting,
+                         struct error *error)
+{
+    char flag[64];
+
+    if (setting->kind == DEVICE && !arguments->has_device) {
+        arguments->has_device = true;
+        arguments->settings.device_count = 0; /* the file's */
+    }
+    snprintf(flag, sizeof flag, "--%s", setting->name);
+    return settings_apply(&arguments->settings, setting, flag, optarg, error);
+}
+
 static int apply(struct arguments *arguments, int option, const char *word, struct error *error)
 {
     switch (option) {
-    case 's':
-        arguments->settings.socket = optarg;
+    case CONFIG:
+        arguments->config = optarg;
         return 0;
-    case 'd':
-        return add_device(arguments, optarg, error);
-    case 'i':
-        return set_idle_exit(arguments, optarg, error);
-    case 'r':
+    case CHECK:
+        arguments->only_check = true;
+        return 0;
+    case READY_FD:
         return set_ready_fd(arguments, optarg, error);
-    case 'h':
-        fputs(usage, stdout);
+    case SHOW_HELP:
+        print_usage();
         exit(EXIT_SUCCESS);
-    case 'v':
+    case SHOW_VERSION:
         puts("gpulad " PACKAGE_VERSION);
         exit(EXIT_SUCCESS);
     case ':':
@@ -88,28 +93,45 @@ static int apply(struct arguments *arguments, int option, const char *word, stru
     }
 }
 
-static int parse(struct arguments *arguments, int argc, char **argv, struct error *error)
+static int parse_flags(struct arguments *arguments, int argc, char **argv, struct error *error)
 {
-    static const struct option options[] = {
-        { "socket", required_argument, NULL, 's' },
-        { "device", required_argument, NULL, 'd' },
-        { "idle-exit", required_argument, NULL, 'i' },
-        { "ready-fd", required_argument, NULL, 'r' },
-        { "help", no_argument, NULL, 'h' },
-        { "version", no_argument, NULL, 'v' },
-        { 0 },
+    struct option options[OWN_OPTIONS + MAX_SETTINGS + 1] = {
+        { "config", required_argument, NULL, CONFIG },     { "check", no_argument, NULL, CHECK },
+        { "ready-fd", required_argument, NULL, READY_FD }, { "help", no_argument, NULL, SHOW_HELP },
+        { "version", no_argument, NULL, SHOW_VERSION },
     };
-    const char *socket = getenv("GPULA_SOCKET");
 
-    arguments->settings.socket = socket && *socket ? socket : NULL;
-    arguments->settings.devices[0] = "auto";
-    while (optind < argc) {
+    for (int i = 0; setting_table[i].name; i++)
+        options[OWN_OPTIONS + i] =
+            (struct option){ setting_table[i].name, required_argument, NULL, FIRST_SETTING + i };
+    arguments->has_device = false;
+    for (optind = 1; optind < argc;) {
         const char *word = argv[optind];
+        int option = getopt_long(argc, argv, "+:", options, NULL);
 
-        if (apply(arguments, getopt_long(argc, argv, "+:", options, NULL), word, error))
+        if (option >= FIRST_SETTING
+                ? apply_setting(arguments, &setting_table[option - FIRST_SETTING], error)
+                : apply(arguments, option, word, error))
             return error->status;
     }
     return 0;
+}
+
+/* The flags are read once to find the file, and again to override it. */
+static int parse(struct arguments *arguments, int argc, char **argv, struct error *error)
+{
+    struct settings *settings = &arguments->settings;
+    const char *socket = getenv("GPULA_SOCKET");
+
+    settings_init(settings);
+    snprintf(settings->socket, sizeof settings->socket, "%s", socket ? socket : "");
+    if (parse_flags(arguments, argc, argv, error))
+        return error->status;
+    if (!arguments->config)
+        return 0;
+    if (settings_read(settings, arguments->config, error))
+        return error->status;
+    return parse_flags(arguments, argc, argv, error);
 }
 
 /* Otherwise a client's socket could take one of their numbers, and receive the log. */
@@ -135,7 +157,7 @@ static void tell_starter(int ready_fd, const char *text)
 
 static int fail(const struct arguments *arguments, const struct error *error, int exit_status)
 {
-    log_line("%s", error->message);
+    log_line(LOG_ERR, "%s", error->message);
     tell_starter(arguments->ready_fd, error->message);
     return exit_status;
 }
@@ -159,8 +181,11 @@ int main(int argc, char **argv)
     restart_with_brief_spins(argv);
     signal(SIGPIPE, SIG_IGN);
     fill_standard_descriptors();
+    log_init();
     if (parse(&arguments, argc, argv, &error))
         return fail(&arguments, &error, EXIT_USAGE);
+    if (arguments.only_check)
+        return EXIT_SUCCESS;
     if (server_init(&server, &arguments.settings, &error)) {
         server_fini(&server);
         return fail(&arguments, &error, EXIT_FAILURE);

@@ -7,4 +7,7 @@
 /* For a job that holds its inputs and knows its effort. Sets job->error on failure. */
 int placement_choose(struct job *job, struct device **device);
 
+/* The memory that the user could allocate there now. */
+size_t placement_room(const struct user *user, const struct device *device);
+
 #endif

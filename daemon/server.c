@@ -1,10 +1,13 @@
 #include "daemon/server.h"
 
+#include "daemon/catalog.h"
 #include "daemon/job.h"
 #include "daemon/log.h"
+#include "daemon/upkeep.h"
 
 #include <errno.h>
 #include <sys/resource.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #define ACCEPT_PAUSE_MS 100
@@ -41,7 +44,7 @@ static void accept_client(struct server *server)
         connection_open(server, socket);
     } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
         /* The client stays in the backlog, so without a pause the loop would spin. */
-        log_line("cannot accept a client for now: %s", strerror(errno));
+        log_line(LOG_WARNING, "cannot accept a client for now: %s", strerror(errno));
         uv_poll_stop(&server->arrivals);
         uv_timer_start(&server->accept_timer, on_accept_timer, ACCEPT_PAUSE_MS, 0);
     }
@@ -80,6 +83,11 @@ void server_watch_deadline(struct server *server, double deadline)
     start_timer(&server->deadline_timer, on_deadline, deadline - now_seconds());
 }
 
+void server_advance_soon(struct server *server)
+{
+    server_watch_deadline(server, now_seconds());
+}
+
 /* ---- Stopping ---- */
 
 static void on_stop_timer(uv_timer_t *timer);
@@ -94,8 +102,8 @@ static void next_phase(struct server *server)
         connection_advance(c);
     }
     if (server->phase != CLOSING)
-        uv_timer_start(&server->stop_timer, on_stop_timer,
-                       server->phase == FINISHING ? STOP_GRACE_MS : STOP_FLUSH_MS, 0);
+        start_timer(&server->stop_timer, on_stop_timer,
+                    server->phase == FINISHING ? server->settings->drain_time : STOP_FLUSH_SECONDS);
     server_connections_changed(server);
 }
 
@@ -109,7 +117,8 @@ void server_stop(struct server *server, const char *reason)
 {
     if (server->listener.socket < 0)
         return;
-    log_line("stopping: %s", reason);
+    log_line(LOG_INFO, "stopping: %s", reason);
+    sd_notify(0, "STOPPING=1");
     uv_poll_stop(&server->arrivals);
     uv_timer_stop(&server->accept_timer);
     listener_close(&server->listener);
@@ -137,15 +146,6 @@ static void on_idle(uv_timer_t *timer)
         server_stop(server, "idle");
 }
 
-size_t server_names(const struct server *server)
-{
-    size_t count = 0;
-
-    for (const struct user *user = server->users; user; user = user->next)
-        count += HASH_COUNT(user->names);
-    return count;
-}
-
 void server_connections_changed(struct server *server)
 {
     uv_timer_stop(&server->idle_timer);
@@ -153,13 +153,13 @@ void server_connections_changed(struct server *server)
         return;
     if (server->phase != SERVING)
         uv_stop(uv_default_loop());
-    else if (server->settings->idle_exit && !server_names(server))
+    else if (server->settings->idle_exit && !catalog_size(&server->users))
         start_timer(&server->idle_timer, on_idle, server->settings->idle_exit);
 }
 
 void server_abandon(struct server *server, const struct error *error)
 {
-    log_line("exiting, since a device is lost: %s", error->message);
+    log_line(LOG_ERR, "exiting, since a device is lost: %s", error->message);
     listener_close(&server->listener); /* first, so that clients find the way clear to restart */
     for (struct connection *c = server->connections; c; c = c->next) {
         if (c->state == CONNECTION_CLOSED)
@@ -176,13 +176,10 @@ void server_abandon(struct server *server, const struct error *error)
 
 /* ---- Life ---- */
 
-static void size_limits(struct server *server)
+static void raise_descriptor_limit(void)
 {
-    uint64_t memory = uv_get_total_memory(), allowed = uv_get_constrained_memory();
     struct rlimit files;
 
-    server->mapped_limit =
-        (size_t)(MAX_MAPPED_SHARE * (double)(allowed ? MIN(allowed, memory) : memory));
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
@@ -198,6 +195,8 @@ static int init_handles(struct server *server, uv_loop_t *loop)
     init_timer(server, &server->idle_timer);
     init_timer(server, &server->deadline_timer);
     init_timer(server, &server->stop_timer);
+    init_timer(server, &server->waiting_timer);
+    init_timer(server, &server->upkeep_timer);
     for (size_t i = 0; i < ARRAY_LEN(signals); i++) {
         server->signals[i].data = server;
         if ((rc = uv_signal_init(loop, &server->signals[i])) ||
@@ -217,18 +216,21 @@ int server_init(struct server *server, const struct settings *settings, struct e
 
     server->settings = settings;
     server->started = now_seconds();
-    size_limits(server);
-    if (listener_open(&server->listener, settings->socket, error))
+    raise_descriptor_limit();
+    users_init(&server->users, settings, &server->devices);
+    if (listener_open(&server->listener, settings->socket, settings->socket_mode, error))
         return error->status;
     if ((rc = loop ? init_handles(server, loop) : UV_EMFILE))
         return error_set(error, GPULA_ENOMEM, "cannot set up the event loop: %s", uv_strerror(rc));
-    return devices_open(&server->devices, settings->devices, &server->mailbox, error);
+    return devices_open(&server->devices, settings, &server->mailbox, error);
 }
 
 void server_run(struct server *server)
 {
-    log_line("version %s is listening on %s", PACKAGE_VERSION, server->listener.address.sun_path);
+    log_line(LOG_INFO, "version %s is listening on %s", PACKAGE_VERSION, server->listener.address.sun_path);
     uv_poll_start(&server->arrivals, UV_READABLE, on_arrival);
+    sd_notify(0, "READY=1");
+    upkeep_start(server);
     server_connections_changed(server);
     uv_run(uv_default_loop(), UV_RUN_DEFAULT);
 }
@@ -246,11 +248,12 @@ void server_fini(struct server *server)
     uv_loop_t *loop = uv_default_loop();
 
     listener_close(&server->listener);
-    users_free(&server->users);
+    catalog_clear(&server->users);
     if (!loop)
         return;
     uv_walk(loop, unref_handle, NULL);
     while (uv_run(loop, UV_RUN_DEFAULT))
         continue;
     devices_close(&server->devices);
+    users_fini(&server->users);
 }

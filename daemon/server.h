@@ -4,13 +4,8 @@
 #define DAEMON_SERVER_H
 
 #include "daemon/listener.h"
+#include "daemon/metrics.h"
 #include "daemon/user.h"
-
-struct settings {
-    const char *socket;                   /* NULL for the user's default */
-    const char *devices[MAX_DEVICES + 1]; /* ends with NULL */
-    double idle_exit;                     /* seconds; 0 for never */
-};
 
 enum server_phase {
     SERVING,
@@ -25,15 +20,16 @@ struct server {
     struct listener listener;
     struct devices devices;
     struct mailbox mailbox;
-    struct user *users;
+    struct users users;
     struct connection *connections;
-    size_t connection_count, mapped_bytes, mapped_limit;
-    uint64_t requests;
+    struct job *waiting; /* for device memory */
+    uint64_t requests, hung_job;
+    struct tally tallies[OP_COUNT];
     double started, next_deadline; /* the deadline is 0 if no job has one */
 
     uv_poll_t arrivals;
     uv_signal_t signals[2];
-    uv_timer_t accept_timer, idle_timer, deadline_timer, stop_timer;
+    uv_timer_t accept_timer, idle_timer, deadline_timer, stop_timer, waiting_timer, upkeep_timer;
 };
 
 /* Start from zeros. Returns when the daemon is warm and listening. */
@@ -54,9 +50,9 @@ _Noreturn void server_abandon(struct server *server, const struct error *error);
 /* Makes sure that jobs are checked against their deadlines by this time. */
 void server_watch_deadline(struct server *server, double deadline);
 
-void server_connections_changed(struct server *server);
+/* Advances every connection, once the caller has returned to the loop. */
+void server_advance_soon(struct server *server);
 
-/* Of all users. */
-size_t server_names(const struct server *server);
+void server_connections_changed(struct server *server);
 
 #endif

@@ -14,7 +14,7 @@ enum slot_kind { SLOT_OBJECT, SLOT_NAME, SLOT_BUFFER };
 
 /* Hashed as bytes, up to the end of the name. */
 struct slot_key {
-    uint64_t id;
+    uint64_t id; /* for a name, its owner's uid */
     enum slot_kind kind;
     char name[GPULA_NAME_SIZE];
 };

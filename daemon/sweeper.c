@@ -1,7 +1,6 @@
 #include "daemon/sweeper.h"
 
 #include "daemon/containers.h"
-#include "daemon/device.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +22,7 @@ void sweeper_sweep(struct sweeper *sweeper, struct la_queue *q)
     pthread_mutex_unlock(&sweeper->sweeping);
 
     LL_FOREACH_SAFE (batch, value, next) {
+        atomic_fetch_sub(&sweeper->unswept, 1);
         if (value->waiter)
             mailbox_post(sweeper->mailbox, value->waiter);
         free(value);
@@ -30,14 +30,16 @@ void sweeper_sweep(struct sweeper *sweeper, struct la_queue *q)
 }
 
 /* Returns false when it is time to end. */
-static bool await_values(struct sweeper *sweeper)
+static bool await_work(struct sweeper *sweeper, bool *trim)
 {
     bool any;
 
     pthread_mutex_lock(&sweeper->lock);
-    while (!sweeper->unwanted && !sweeper->stopping)
+    while (!sweeper->unwanted && !sweeper->trimming && !sweeper->stopping)
         pthread_cond_wait(&sweeper->changed, &sweeper->lock);
-    any = sweeper->unwanted != NULL;
+    *trim = sweeper->trimming;
+    sweeper->trimming = false;
+    any = sweeper->unwanted || *trim;
     pthread_mutex_unlock(&sweeper->lock);
     return any;
 }
@@ -47,13 +49,17 @@ static void *sweeper_main(void *argument)
     struct sweeper *sweeper = argument;
     const struct la_backend *backend = sweeper->device->backend;
     struct la_queue *q = NULL;
+    bool trim;
 
     sweeper->error.status = backend->queue_new(sweeper->device, false, &q, &sweeper->error);
     pthread_barrier_wait(&sweeper->started);
     if (sweeper->error.status)
         return NULL;
-    while (await_values(sweeper))
+    while (await_work(sweeper, &trim)) {
         sweeper_sweep(sweeper, q);
+        if (trim)
+            backend->trim(q);
+    }
     backend->queue_free(q);
     return NULL;
 }
@@ -90,36 +96,19 @@ void sweeper_stop(struct sweeper *sweeper)
     sweeper->running = false;
 }
 
-struct value *value_new(struct device *device)
+void sweeper_add(struct sweeper *sweeper, struct value *value)
 {
-    struct value *value = malloc(sizeof *value);
-
-    if (value)
-        *value = (struct value){ .device = device, .references = 1 };
-    return value;
-}
-
-struct value *value_ref(struct value *value)
-{
-    value->references++;
-    return value;
-}
-
-bool value_unref(struct value *value, struct job *waiter)
-{
-    struct sweeper *sweeper;
-
-    if (!value || --value->references)
-        return false;
-    if (!value->array) {
-        free(value);
-        return false;
-    }
-    sweeper = &value->device->sweeper;
-    value->waiter = waiter;
+    atomic_fetch_add(&sweeper->unswept, 1);
     pthread_mutex_lock(&sweeper->lock);
     LL_PREPEND(sweeper->unwanted, value);
     pthread_mutex_unlock(&sweeper->lock);
     pthread_cond_signal(&sweeper->changed);
-    return true;
+}
+
+void sweeper_trim(struct sweeper *sweeper)
+{
+    pthread_mutex_lock(&sweeper->lock);
+    sweeper->trimming = true;
+    pthread_mutex_unlock(&sweeper->lock);
+    pthread_cond_signal(&sweeper->changed);
 }

@@ -1,83 +1,85 @@
 #include "daemon/user.h"
 
-#include <stdio.h>
+#include <unistd.h>
 
-struct user *users_get(struct user **users, uid_t uid)
+const char *const resource_names[RESOURCE_COUNT] = {
+    [CONNECTIONS] = "connections",
+    [JOBS] = "jobs",
+    [BUFFERS] = "buffers",
+    [BUFFER_MEMORY] = "buffer-memory",
+    [REQUEST_MEMORY] = "request-memory",
+};
+
+void users_init(struct users *users, const struct settings *settings, const struct devices *devices)
 {
-    struct user *user;
+    uint64_t physical = uv_get_total_memory(), allowed = uv_get_constrained_memory();
 
-    LL_SEARCH_SCALAR(*users, user, uid, uid);
-    if (!user && (user = calloc(1, sizeof *user))) {
-        user->uid = uid;
-        LL_PREPEND(*users, user);
-    }
-    return user;
+    *users = (struct users){ .settings = settings, .devices = devices };
+    for (int r = 0; r < RESOURCE_COUNT; r++)
+        users->totals[r].limit =
+            amount_of(settings->rations[r].total, allowed ? MIN(allowed, physical) : physical);
 }
 
-void users_free(struct user **users)
+void users_fini(struct users *users)
 {
     struct user *user, *next;
 
-    LL_FOREACH_SAFE (*users, user, next) {
-        while (user->names)
-            value_unref(user_withdraw(user, user->names->name), NULL);
+    LL_FOREACH_SAFE (users->list, user, next)
         free(user);
-    }
-    *users = NULL;
+    users->list = NULL;
 }
 
-static struct named *find(const struct user *user, const char *name)
+struct user *users_find(const struct users *users, uid_t uid)
 {
-    struct named *named;
+    struct user *user;
 
-    HASH_FIND_STR(user->names, name, named);
-    return named;
+    LL_SEARCH_SCALAR(users->list, user, uid, uid);
+    return user;
 }
 
-static struct named *add(struct user *user, const char *name)
+static size_t share_of(const struct ration *ration, size_t total)
 {
-    struct named *named = calloc(1, sizeof *named);
-
-    if (!named)
-        return NULL;
-    snprintf(named->name, sizeof named->name, "%s", name);
-    HASH_ADD_STR(user->names, name, named);
-    if (HASH_WAS_ADDED(named))
-        return named;
-    free(named);
-    return NULL;
+    return MIN(MAX(amount_of(ration->each_user, total), 1), total);
 }
 
-struct value *user_lookup(const struct user *user, const char *name)
+struct user *users_get(struct users *users, uid_t uid)
 {
-    const struct named *named = find(user, name);
+    struct user *user = users_find(users, uid);
 
-    return named ? named->value : NULL;
+    if (user || !(user = calloc(1, sizeof *user)))
+        return user;
+    user->uid = uid;
+    user->users = users;
+    for (int r = 0; r < RESOURCE_COUNT; r++)
+        user->quotas[r].limit = share_of(&users->settings->rations[r], users->totals[r].limit);
+    for (size_t d = 0; d < users->devices->count; d++)
+        user->at[d].memory.limit =
+            share_of(&users->settings->device_memory, users->devices->all[d].la->memory_limit);
+    LL_APPEND(users->list, user);
+    return user;
 }
 
-int user_publish(struct user *user, const char *name, struct value *value, struct error *error)
+bool user_is_operator(const struct user *user)
 {
-    struct named *named = find(user, name);
+    return user->uid == 0 || user->uid == geteuid();
+}
 
-    if (!named && HASH_COUNT(user->names) >= MAX_NAMES)
-        return error_set(error, GPULA_ELIMIT, "\"%s\" would be name %d; the limit is %d", name,
-                         MAX_NAMES + 1, MAX_NAMES);
-    if (!named && !(named = add(user, name)))
-        return error_set(error, GPULA_ENOMEM, "no memory for the name \"%s\"", name);
-    value_unref(named->value, NULL);
-    named->value = value_ref(value);
+int user_take(struct user *user, enum resource resource, size_t amount, struct error *error)
+{
+    struct quota *own = &user->quotas[resource], *total = &user->users->totals[resource];
+    const struct quota *tighter = total->limit - total->used <= own->limit - own->used ? total : own;
+
+    if (amount > tighter->limit - tighter->used)
+        return error_set(error, GPULA_ELIMIT, "%s%s: %zu more, with %zu in use; the limit is %zu",
+                         tighter == own ? "user-" : "", resource_names[resource], amount,
+                         tighter->used, tighter->limit);
+    own->used += amount;
+    total->used += amount;
     return 0;
 }
 
-struct value *user_withdraw(struct user *user, const char *name)
+void user_give_back(struct user *user, enum resource resource, size_t amount)
 {
-    struct named *named = find(user, name);
-    struct value *value;
-
-    if (!named)
-        return NULL;
-    value = named->value;
-    HASH_DEL(user->names, named);
-    free(named);
-    return value;
+    user->quotas[resource].used -= amount;
+    user->users->totals[resource].used -= amount;
 }

@@ -98,6 +98,69 @@ void la_array_export(struct la_queue *q, struct la_array *a, const gpula_array *
                    array_extent(to, part));
 }
 
+/* Where the queue can read a device's memory. Each back end can read its own, and the host's. */
+static void *within_reach(struct la_queue *q, struct la_device *device, void *memory, size_t bytes)
+{
+    void *staged;
+
+    if (!device->backend->download || q->backend->download)
+        return memory;
+    staged = la_alloc(q, &q->scratch, bytes);
+    if (staged)
+        device->backend->download(device, staged, memory, bytes, &q->error);
+    return staged;
+}
+
+static int32_t *copy_indices(struct la_queue *q, struct la_array *to, struct la_device *device,
+                             int32_t *from, int64_t count)
+{
+    size_t bytes = (size_t)count * sizeof *from;
+    int32_t *copy = la_alloc(q, &to->memory, bytes);
+
+    la_copy(q, copy, within_reach(q, device, from, bytes), bytes);
+    return copy;
+}
+
+/* So that an update of the copy takes its values in the same order as one of the original. */
+static void copy_entry_order(struct la_queue *q, struct la_array *to, const struct la_array *from)
+{
+    struct entry_order *order = &to->sparse.order;
+
+    *order = from->sparse.order;
+    order->items = copy_indices(q, to->sparse.pattern, from->device, order->items,
+                                (int64_t)order->given * (order->symmetry ? 2 : 1));
+    order->starts =
+        copy_indices(q, to->sparse.pattern, from->device, order->starts, from->shape.entries + 1);
+}
+
+int la_array_copy(struct la_queue *q, const struct la_array *a, struct la_array **copy,
+                  struct error *error)
+{
+    gpula_array from;
+
+    a = a->solver ? a->solver->matrix : a;
+    from = a->shape;
+    q->error.status = 0;
+    for (int part = 0; part < array_parts(&from); part++)
+        *array_pointer(&from, part) = within_reach(q, a->device, *array_pointer(&from, part),
+                                                   extent_bytes(array_extent(&from, part)));
+    *copy = la_array_import(q, &from, "the array");
+    if (*copy && a->sparse.order.items)
+        copy_entry_order(q, *copy, a);
+    la_wait(q);
+    *copy = la_array_unless_failed(q, *copy);
+    la_release(q, &q->scratch);
+    la_release(q, &q->workspace);
+    *error = q->error;
+    q->error.status = 0;
+    return error->status;
+}
+
+bool la_array_is_solver(const struct la_array *a)
+{
+    return a->solver != NULL;
+}
+
 struct la_array *la_array_ref(struct la_array *a)
 {
     atomic_fetch_add(&a->references, 1);

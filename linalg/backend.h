@@ -21,6 +21,12 @@ struct la_device {
     size_t memory_used;  /* read it with la_memory_used */
 };
 
+/* One user's memory on one device. An allocation stays charged to it until it is released. */
+struct la_account {
+    size_t limit;
+    size_t used; /* read it with la_account_used */
+};
+
 /* Allocations that are released together. */
 struct la_memory {
     struct la_block *blocks;
@@ -39,6 +45,10 @@ struct la_queue {
     struct la_memory scratch;   /* released when the call ends */
     struct la_memory workspace; /* see la_workspace */
     double *mailbox;            /* LA_MAILBOX_SIZE numbers in host memory that steps can write */
+
+    /* See la_charge_to. */
+    struct la_account *account;
+    size_t taken, shortage;
 
     /* Optional. Asked about every 10 ms of an iteration: 0, GPULA_CANCELLED or GPULA_TIMED_OUT. */
     int (*interrupted)(void *context);
@@ -80,6 +90,10 @@ struct la_backend {
     int (*pin)(struct la_device *device, void *memory, size_t bytes, struct error *error);
     void (*unpin)(struct la_device *device, void *memory);
 
+    /* Copies device memory to the host at once. NULL if the host can read that memory itself. */
+    int (*download)(struct la_device *device, void *to, const void *from, size_t bytes,
+                    struct error *error);
+
     /* Call these on the thread that uses the queue. Work on an urgent queue goes ahead. */
     int (*queue_new)(struct la_device *device, bool urgent, struct la_queue **q,
                      struct error *error);
@@ -90,6 +104,9 @@ struct la_backend {
     void *(*alloc)(struct la_queue *q, size_t bytes);
     void (*release)(struct la_queue *q, void *memory, size_t bytes);
     void (*zero)(struct la_queue *q, void *memory, size_t bytes);
+
+    /* Gives the memory that the device has pooled back to the system. */
+    void (*trim)(struct la_queue *q);
 
     /* Between host and device memory, in any direction. */
     void (*copy)(struct la_queue *q, void *to, size_t to_pitch, const void *from, size_t from_pitch,
@@ -159,6 +176,19 @@ struct la_backend {
 static inline size_t la_memory_used(const struct la_device *device)
 {
     return __atomic_load_n(&device->memory_used, __ATOMIC_RELAXED);
+}
+
+static inline size_t la_account_used(const struct la_account *account)
+{
+    return __atomic_load_n(&account->used, __ATOMIC_RELAXED);
+}
+
+/* Charges the queue's allocations to an account from now on. If one of them then finds no memory,
+ * q->shortage becomes what the queue had taken since this call, with that one. */
+static inline void la_charge_to(struct la_queue *q, struct la_account *account)
+{
+    q->account = account;
+    q->taken = q->shortage = 0;
 }
 
 /* The CPU back end is linked in; the CUDA module exports a struct la_backend by this name. */

@@ -55,6 +55,12 @@ const gpula_array *la_array_describe(const struct la_array *a);
 struct la_device *la_array_device(const struct la_array *a);
 size_t la_array_bytes(const struct la_array *a);
 void *la_array_values(const struct la_array *a);
+bool la_array_is_solver(const struct la_array *a);
+
+/* Between calls: copies an array from any device to the queue's. Of a solver, that is its matrix.
+ */
+int la_array_copy(struct la_queue *q, const struct la_array *a, struct la_array **copy,
+                  struct error *error);
 
 /* On the thread of any queue of the array's device. Accepts NULL. */
 void la_array_unref(struct la_queue *q, struct la_array *a);

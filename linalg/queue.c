@@ -6,47 +6,71 @@ struct la_block {
     struct la_block *next;
     void *memory;
     size_t bytes;
+    struct la_account *account;
 };
 
-static bool charge(struct la_queue *q, size_t bytes)
+/* NOLINTNEXTLINE(readability-non-const-parameter): the exchange writes it */
+static bool take(struct la_queue *q, size_t *counter, size_t limit, const char *whose, size_t bytes)
 {
-    struct la_device *device = q->device;
-    size_t used = la_memory_used(device);
+    size_t used = __atomic_load_n(counter, __ATOMIC_RELAXED);
 
     do {
-        if (bytes > device->memory_limit || used > device->memory_limit - bytes) {
+        if (bytes > limit || used > limit - bytes) {
             la_fail(q, GPULA_ELIMIT,
-                    "the work needs %zu more bytes of device memory; %zu are in use, and the limit "
+                    "the work needs %zu more bytes of device memory; %zu are in use, and %s limit "
                     "is %zu",
-                    bytes, used, device->memory_limit);
+                    bytes, used, whose, limit);
             return false;
         }
-    } while (!__atomic_compare_exchange_n(&device->memory_used, &used, used + bytes, true,
-                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    } while (!__atomic_compare_exchange_n(counter, &used, used + bytes, true, __ATOMIC_RELAXED,
+                                          __ATOMIC_RELAXED));
     return true;
 }
 
-static void refund(struct la_queue *q, size_t bytes)
+static void refund(struct la_queue *q, struct la_account *account, size_t bytes)
 {
     __atomic_fetch_sub(&q->device->memory_used, bytes, __ATOMIC_RELAXED);
+    if (account)
+        __atomic_fetch_sub(&account->used, bytes, __ATOMIC_RELAXED);
+}
+
+static bool charge(struct la_queue *q, size_t bytes)
+{
+    struct la_account *account = q->account;
+
+    if (!take(q, &q->device->memory_used, q->device->memory_limit, "the", bytes))
+        return false;
+    if (!account || take(q, &account->used, account->limit, "the user's", bytes))
+        return true;
+    refund(q, NULL, bytes);
+    return false;
+}
+
+static void *fall_short(struct la_queue *q, size_t bytes)
+{
+    q->shortage = q->taken + MIN(bytes, SIZE_MAX / 2);
+    return NULL;
 }
 
 static void *add_block(struct la_queue *q, struct la_memory *memory, size_t bytes, bool allocate)
 {
     struct la_block *block;
 
-    if (la_status(q) || !charge(q, bytes))
+    if (la_status(q))
         return NULL;
+    if (!charge(q, bytes))
+        return fall_short(q, bytes);
     block = malloc(sizeof *block);
     if (block)
         *block = (struct la_block){ memory->blocks, allocate ? q->backend->alloc(q, bytes) : NULL,
-                                    bytes };
+                                    bytes, q->account };
     if (!block || (allocate && !block->memory)) {
         free(block);
-        refund(q, bytes);
+        refund(q, q->account, bytes);
         la_fail(q, GPULA_ENOMEM, "cannot allocate %zu bytes of device memory", bytes);
-        return NULL;
+        return fall_short(q, bytes);
     }
+    q->taken += bytes;
     memory->blocks = block;
     memory->bytes += bytes;
     return block->memory;
@@ -71,7 +95,8 @@ static void release_down_to(struct la_queue *q, struct la_memory *memory, struct
         memory->bytes -= block->bytes;
         if (block->memory)
             q->backend->release(q, block->memory, block->bytes);
-        refund(q, block->bytes);
+        refund(q, block->account, block->bytes);
+        q->taken -= MIN(q->taken, block->bytes);
         free(block);
     }
 }

@@ -21,7 +21,9 @@ static inline int la_interrupted(const struct la_queue *q)
 
 static inline size_t la_memory_left(const struct la_queue *q)
 {
-    return q->device->memory_limit - MIN(q->device->memory_limit, la_memory_used(q->device));
+    size_t left = q->device->memory_limit - MIN(q->device->memory_limit, la_memory_used(q->device));
+
+    return q->account ? MIN(left, q->account->limit - la_account_used(q->account)) : left;
 }
 
 /* For work that has nothing to show if it is cut short. Returns the queue's status. */

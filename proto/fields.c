@@ -9,6 +9,9 @@
 const struct field option_fields[] = {
     { "device", FIELD_TEXT, OPTION(device), .help = "run on this device, such as cpu or cuda:0" },
     { "timeout", FIELD_REAL, OPTION(timeout), .help = "give up after this many seconds" },
+    { "share", FIELD_CHOICE, OPTION(share), sharing_names,
+      .help = "let other users read named results, as ~UID/NAME" },
+    { "lease", FIELD_REAL, OPTION(lease), .help = "remove named results after this many seconds" },
     { "transpose_a", FIELD_CHOICE, OPTION(transpose_a), transpose_names, GROUP_TRANSPOSE_A,
       "use the transpose or adjoint of A" },
     { "transpose_b", FIELD_CHOICE, OPTION(transpose_b), transpose_names, GROUP_TRANSPOSE_B,

@@ -12,6 +12,11 @@
 #define FRAME_MAX_PAYLOAD (256 * MIB)
 #define FRAME_MAX_DESCRIPTORS 1
 
+/* A client that sends work only while it has less than this unanswered is always being read, so its
+ * `cancel` gets through. The bytes are those of payloads, in and out. */
+#define WINDOW_REQUESTS ((size_t)512)
+#define WINDOW_BYTES (128 * MIB)
+
 /* As it is on the wire, in the machine's byte order. */
 struct frame_prefix {
     char magic[4];

@@ -26,10 +26,11 @@ struct request {
     gpula_op op;
     struct operand in[GPULA_MAX_INPUTS], out[GPULA_MAX_OUTPUTS];
     gpula_options options;
-    uint64_t target; /* cancel: a request's id. register, unregister: the buffer's id */
-    uint64_t bytes;  /* register */
-    uint64_t first;  /* write, read: the element at which the piece starts */
-    enum part part;  /* read */
+    uint64_t
+        target;     /* cancel: a request's id. abort: a job's number. (un)register: a buffer's id */
+    uint64_t bytes; /* register */
+    uint64_t first; /* write, read: the element at which the piece starts */
+    enum part part; /* read */
 };
 
 /* Id 0 answers a frame whose id could not be read. */

@@ -121,8 +121,8 @@ static int operands_check(struct request *request, bool output, struct error *er
 static int arguments_check(const struct request *request, struct error *error)
 {
     gpula_op op = request->op;
-    bool targets = op == GPULA_OP_CANCEL || op == GPULA_OP_PROGRESS || op == GPULA_OP_REGISTER ||
-                   op == GPULA_OP_UNREGISTER;
+    bool targets = op == GPULA_OP_CANCEL || op == GPULA_OP_PROGRESS || op == GPULA_OP_ABORT ||
+                   op == GPULA_OP_REGISTER || op == GPULA_OP_UNREGISTER;
     const struct {
         const char *name;
         uint64_t value;

@@ -19,6 +19,7 @@ const struct name precision_names[] = { GPULA_PRECISIONS(NAMED){ 0 } };
 const struct name method_names[] = { GPULA_METHODS(NAMED){ 0 } };
 const struct name precond_names[] = { GPULA_PRECONDS(NAMED){ 0 } };
 const struct name null_space_names[] = { GPULA_NULL_SPACES(NAMED){ 0 } };
+const struct name sharing_names[] = { GPULA_SHARINGS(NAMED){ 0 } };
 const struct name op_names[] = { GPULA_OPS(NAMED){ 0 } };
 const struct name part_names[] = {
     { PART_VALUES, "values" },

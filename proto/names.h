@@ -9,7 +9,7 @@ struct name {
     const char *text; /* NULL ends a list */
 };
 
-extern const struct name norm_order_names[], null_space_names[];
+extern const struct name norm_order_names[], null_space_names[], sharing_names[];
 extern const struct name status_names[], type_names[], format_names[], symmetry_names[],
     transpose_names[], precision_names[], method_names[], precond_names[], op_names[], part_names[];
 

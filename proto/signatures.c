@@ -7,10 +7,14 @@ const struct signature signatures[OP_COUNT] = {
     [GPULA_OP_STATUS]     = { KIND_QUERY, .summary = "show the state of the daemon" },
     [GPULA_OP_DEVICES]    = { KIND_QUERY, .summary = "show the daemon's devices" },
     [GPULA_OP_LIST]       = { KIND_QUERY, .summary = "show your resident objects" },
+    [GPULA_OP_QUEUE]      = { KIND_QUERY, .summary = "show every user's unfinished jobs" },
+    [GPULA_OP_USERS]      = { KIND_QUERY, .summary = "show what each user holds" },
+    [GPULA_OP_METRICS]    = { KIND_QUERY, .summary = "print the daemon's figures for Prometheus" },
     [GPULA_OP_SHUTDOWN]   = { KIND_CONTROL, .summary = "stop the daemon" },
     [GPULA_OP_CANCEL]     = { KIND_CONTROL, .summary = "stop an earlier request" },
     [GPULA_OP_PROGRESS] = {
         KIND_CONTROL, .summary = "tell how far a solve has come", .groups = GROUP_SOLVE },
+    [GPULA_OP_ABORT]      = { KIND_CONTROL, .summary = "stop a job of any connection" },
     [GPULA_OP_REGISTER]   = { KIND_CONTROL, .summary = "map a buffer" },
     [GPULA_OP_UNREGISTER] = { KIND_CONTROL, .summary = "let go of a buffer" },
     [GPULA_OP_RESTORE] = {

@@ -10,6 +10,7 @@ build_packages=(
     libuv1-dev libmsgpack-dev libopenblas-dev liblapacke-dev zlib1g-dev libjansson-dev uthash-dev
     libsuperlu-dev libsuitesparse-dev
     libzip-dev help2man libcmocka-dev
+    libsystemd-dev libinih-dev
 )
 
 say() {

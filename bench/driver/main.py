@@ -13,7 +13,7 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
-from driver.measure import BenchError, Budget, Case, Run, median
+from driver.measure import BenchError, Budget, Case, Run
 from driver.peers import PEER_NAMES, Peer, started
 from driver.problems import Check, Problem
 from driver.results import Result, Results, geometric_mean
@@ -72,7 +72,7 @@ def attempt(row: Row, who: str, case: Case, check: Check, time: Callable[[], lis
     try:
         case.poison()
         runs = time()
-        result.run, result.runs = median(runs), len(runs)
+        result.run, result.runs = row.problem.typical(runs), len(runs)
         reports = runs if who == "gpula" else []
         for report in reports:
             if report["status"] != row.problem.status:
@@ -94,7 +94,7 @@ class Bench:
 
     def run_row(self, row: Row, case: Case, check: Check) -> list[Result]:
         problem = row.problem
-        time = partial(self.service.measure, case, row.place, self.budget)
+        time = partial(problem.measure, self.service, case, row.place, self.budget)
         ours, theirs = attempt(row, "gpula", case, check, time), []
         for name, peer in self.peers.items():
             too_slow = name == "scipy" and name not in self.named and problem.slow_on_cpu(case)

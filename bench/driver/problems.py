@@ -12,8 +12,8 @@ import numpy as np
 
 from driver.arrays import Array, Dense
 from driver.libraries import Library
-from driver.measure import BenchError, Budget, Case, Run
-from driver.service import generate, library_cg
+from driver.measure import BenchError, Budget, Case, Place, Run, median
+from driver.service import Service, generate, library_cg
 
 # Checks the answer now in the output files, given gpula's report or None, and returns its error.
 Check = Callable[[Run | None], float]
@@ -88,6 +88,13 @@ class Problem(ABC):
     def prepared(self, library: Library, inputs: list[Any]) -> list[Any]:
         """What a peer may make of resident inputs before the timing."""
         return inputs
+
+    def measure(self, service: Service, case: Case, place: Place, budget: Budget) -> list[Run]:
+        """gpula's runs."""
+        return service.measure(case, place, budget)
+
+    def typical(self, runs: Sequence[Run]) -> Run:
+        return median(runs)
 
     @abstractmethod
     def quick(self) -> Self:

@@ -8,6 +8,7 @@ from driver.dense import Cast, LowerMatmul, NarrowMatmul, SolveAgain, SolveBatch
 from driver.elementwise import FORMULAS, Pass
 from driver.measure import Place
 from driver.problems import Cg, CgSteps, Matmul, Problem, Solve
+from driver.sharing import BehindLong, Crowd
 from driver.sparse import Again, Collection, First, TimeSteps
 
 
@@ -97,4 +98,9 @@ for system, (first, amgx_first, again, amgx_again) in SPARSE_SYSTEMS.items():
 ROWS += [
     Row("update/heat-64", "ms", None, "resident", TimeSteps("heat-64")),
     Row("real/geomean", "ms", 8.8, "host", Collection("matrices")),
+]
+
+ROWS += [
+    Row("share/solve-1024", "us", 890, "host", Crowd(1024)),
+    Row("share/small-behind-long", "ms", 2, "resident", BehindLong(1024)),
 ]

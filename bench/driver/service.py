@@ -114,5 +114,12 @@ class Service:
                 case,
                 budget,
             )
-        command = [program("gpula-bench"), "time", self.socket]
-        return list(execute(command, case.job(place, budget)))
+        return list(execute(self.timer(), case.job(place, budget)))
+
+    def timer(self) -> list[str]:
+        """The command that times the job on its standard input."""
+        self._ensure_running()
+        return [program("gpula-bench"), "time", self.socket]
+
+    def is_running(self, op: str) -> bool:
+        return any(job["op"] == op for job in execute(self._client("queue"))["queue"])

@@ -118,6 +118,11 @@ int call_run(struct cli *cli, gpula_request request)
     return checked(cli, gpula_wait(cli->daemon, ticket));
 }
 
+int call_abort(struct cli *cli, uint64_t job)
+{
+    return connect_once(cli) ? cli->error.status : checked(cli, gpula_abort(cli->daemon, job));
+}
+
 int call_describe(struct cli *cli, gpula_array *resident)
 {
     return connect_once(cli) ? cli->error.status

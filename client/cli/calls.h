@@ -11,6 +11,7 @@ int call_run(struct cli *cli, gpula_request request);
 bool daemon_answers(struct cli *cli);
 
 int call_selftest(struct cli *cli, gpula_table **table);
+int call_abort(struct cli *cli, uint64_t job);
 int call_describe(struct cli *cli, gpula_array *resident);
 
 #endif

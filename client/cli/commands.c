@@ -5,9 +5,10 @@
 #include "client/cli/systems.h"
 #include "proto/names.h"
 
-static int query_run(struct cli *cli)
+#include <stdlib.h>
+
+static int add_table(struct cli *cli, gpula_op op)
 {
-    gpula_op op = cli->command.op;
     gpula_table *table = NULL;
     json_t *rows;
 
@@ -16,11 +17,37 @@ static int query_run(struct cli *cli)
     rows = report_table(table);
     if (op == GPULA_OP_STATUS)
         json_object_update(cli->report, json_array_get(rows, 0));
+    else if (op == GPULA_OP_METRICS && !cli->json)
+        for (size_t row = 0; row < gpula_table_rows(table); row++)
+            puts(gpula_table_text(table, row, "line"));
     else
-        json_object_set(cli->report, op == GPULA_OP_LIST ? "objects" : cli->command.name, rows);
+        json_object_set(cli->report, op == GPULA_OP_LIST ? "objects" : name_of(op_names, op), rows);
     json_decref(rows);
     gpula_table_free(table);
     return 0;
+}
+
+static int query_run(struct cli *cli)
+{
+    static const gpula_op with_status[] = { GPULA_OP_DEVICES, GPULA_OP_USERS, GPULA_OP_QUEUE };
+    int status = add_table(cli, cli->command.op);
+
+    for (size_t i = 0; cli->command.op == GPULA_OP_STATUS && !status && i < ARRAY_LEN(with_status);
+         i++)
+        status = add_table(cli, with_status[i]);
+    return status;
+}
+
+static int cancel_run(struct cli *cli)
+{
+    const char *text = cli->operands[0];
+    uint64_t job = strtoull(text, NULL, 10);
+
+    if (!job || text[strspn(text, "0123456789")])
+        return error_set(&cli->error, GPULA_EINVAL,
+                         "cancel needs a job's number, as queue shows it, not \"%s\"", text);
+    cli->no_start = true;
+    return call_abort(cli, job);
 }
 
 static int selftest_run(struct cli *cli)
@@ -102,6 +129,8 @@ static const struct command others[] = {
     { "rm", "remove named objects", " @NAME...", " @a @b", 1, INT_MAX, .run = rm_run },
     { "selftest", "check each operation on each device against known answers",
       .run = selftest_run },
+    { "cancel", "stop a job, by its number in the queue", " JOB", " 1041", 1, 1,
+      .run = cancel_run },
     { "shutdown", "stop the daemon", .run = shutdown_run },
 };
 /* clang-format on */

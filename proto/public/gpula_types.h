@@ -104,14 +104,23 @@
     X(NULL_SPACE_NONE,     "none")                                                                 \
     X(NULL_SPACE_CONSTANT, "constant")
 
+/* What other users may do with a named object. They know it as "~UID/NAME". */
+#define GPULA_SHARINGS(X)                                                                          \
+    X(SHARE_NONE, "none")                                                                          \
+    X(SHARE_READ, "read")
+
 /* Inputs -> outputs, in the order of a gpula_request; those in brackets may be NULL. */
 #define GPULA_OPS(X)                                                                               \
-    X(OP_STATUS,     "status")     /* these three answer with a table: see gpula_query */          \
+    X(OP_STATUS,     "status")     /* these six answer with a table: see gpula_query */            \
     X(OP_DEVICES,    "devices")                                                                    \
     X(OP_LIST,       "list")                                                                       \
+    X(OP_QUEUE,      "queue")                                                                      \
+    X(OP_USERS,      "users")                                                                      \
+    X(OP_METRICS,    "metrics")                                                                    \
     X(OP_SHUTDOWN,   "shutdown")                                                                   \
     X(OP_CANCEL,     "cancel")     /* from here to "read", the library sends them for you */       \
     X(OP_PROGRESS,   "progress")                                                                   \
+    X(OP_ABORT,      "abort")                                                                      \
     X(OP_REGISTER,   "register")                                                                   \
     X(OP_UNREGISTER, "unregister")                                                                 \
     X(OP_RESTORE,    "restore")                                                                    \
@@ -163,6 +172,7 @@ typedef enum gpula_precision { GPULA_PRECISIONS(GPULA_CONSTANT) } gpula_precisio
 typedef enum gpula_method { GPULA_METHODS(GPULA_CONSTANT) } gpula_method;
 typedef enum gpula_precond { GPULA_PRECONDS(GPULA_CONSTANT) } gpula_precond;
 typedef enum gpula_null_space { GPULA_NULL_SPACES(GPULA_CONSTANT) } gpula_null_space;
+typedef enum gpula_sharing { GPULA_SHARINGS(GPULA_CONSTANT) } gpula_sharing;
 typedef enum gpula_op { GPULA_OPS(GPULA_CONSTANT) } gpula_op;
 
 /* clang-format on */
@@ -226,7 +236,9 @@ typedef struct gpula_options {
     int64_t block_size; /* unknowns in a node, for multigrid */
     double rcond;       /* lstsq: singular values up to this fraction of the largest count as 0 */
     gpula_null_space null_space;
-    int64_t progress; /* 1 lets gpula_progress follow a solve, at a small cost to each step */
+    int64_t progress;    /* 1 lets gpula_progress follow a solve, at a small cost to each step */
+    gpula_sharing share; /* of named outputs */
+    double lease;        /* seconds after which named outputs are removed; 0 for never */
 } gpula_options;
 
 /* With several right-hand sides, the figures are the worst and the status is the first failure. */

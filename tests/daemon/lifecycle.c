@@ -1,4 +1,4 @@
-/* Starting and stopping, and several devices. Each test has CPU daemons of its own. */
+/* Starting and stopping. Each test has CPU daemons of its own. */
 #include "tests/daemon/peer.h"
 
 #include "proto/socket_path.h"
@@ -10,7 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define ARGUMENTS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define ON_CPU ARGUMENTS("--device", "cpu")
 
 static const double one[] = { 1 };
@@ -98,8 +97,8 @@ static void reason_for_not_starting_is_given(void **state)
         const char *cause;
     } cases[] = {
         { "--device", "cuda:999", 1, "cannot open cuda:999" },
-        { "--device", "cuda:-1", 1, "unknown device" },
-        { "--device", "abacus", 1, "abacus" },
+        { "--device", "cuda:-1", 2, "needs auto, cpu or cuda:N" },
+        { "--device", "abacus", 2, "abacus" },
         { "--idle-exit", "soon", 2, "soon" },
         { "--idle-exit", "-1", 2, "above 0" },
         { "--idle-exit", NULL, 2, "needs a value" },
@@ -181,45 +180,6 @@ static void idle_exit_waits_for_connections_and_names(void **state)
     expect_clean_exit(&d);
 }
 
-static const char *device_of(struct peer *peer, struct request *request)
-{
-    uint64_t id = peer_send(peer, request, one, sizeof one);
-
-    return peer_expect(peer, id, 0, "")->reply.report.device;
-}
-
-static void work_follows_its_operands_or_else_the_load(void **state)
-{
-    struct request endless = slow_solve(object(1), object(2), object(3));
-    struct operand scalar = matrix_at(1, 1, 0);
-    struct test_daemon d;
-    struct peer peer;
-
-    (void)state;
-    test_daemon_start(&d, ARGUMENTS("--device", "cpu", "--device", "cpu"));
-    peer_open(&peer, d.socket);
-    peer.device[0] = '\0';
-    peer_put_slow_system(&peer, 500000, object(1), object(2));
-    peer_send(&peer, &endless, NULL, 0);
-
-    assert_string_equal(
-        device_of(&peer, REQUEST(MATMUL, .in = { scalar, scalar }, .out = { scalar })), "cpu#2");
-    assert_string_equal(device_of(&peer, REQUEST(PUT, .in = { scalar }, .out = { object(4) })),
-                        "cpu");
-    assert_string_equal(device_of(&peer, REQUEST(PUT, .in = { scalar }, .out = { object(5) },
-                                                 .options.device = "cpu#2")),
-                        "cpu#2");
-    assert_string_equal(
-        device_of(&peer, REQUEST(MATMUL, .in = { scalar, object(5) }, .out = { object(6) })),
-        "cpu#2");
-    peer_ask(&peer, REQUEST(MATMUL, .in = { object(4), object(6) }, .out = { scalar }),
-             GPULA_EUNSUPPORTED, "b is on cpu#2, but another operand is on cpu");
-    peer_ask(&peer, REQUEST(GET, .in = { object(5) }, .out = { scalar }, .options.device = "cpu"),
-             GPULA_EUNSUPPORTED, "a is on cpu#2, but the request names cpu");
-    peer_close(&peer);
-    test_daemon_stop(&d);
-}
-
 int main(void)
 {
     static const struct CMUnitTest tests[] = {
@@ -229,7 +189,6 @@ int main(void)
         cmocka_unit_test(sigterm_finishes_short_jobs_and_cancels_long_ones),
         cmocka_unit_test(shutdown_is_answered_and_waits_for_no_deaf_client),
         cmocka_unit_test(idle_exit_waits_for_connections_and_names),
-        cmocka_unit_test(work_follows_its_operands_or_else_the_load),
     };
 
     return cmocka_run_group_tests_name("lifecycle", tests, NULL, NULL);

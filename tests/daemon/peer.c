@@ -15,11 +15,10 @@ void pause_before(double until, const char *condition)
     usleep(2000);
 }
 
-void peer_open(struct peer *peer, const char *path)
+void peer_connect(struct peer *peer, const char *path)
 {
     struct timeval patience = { .tv_sec = PATIENCE_SECONDS };
     struct sockaddr_un address;
-    struct gpula_table devices;
     struct error error;
 
     *peer = (struct peer){ .socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0) };
@@ -27,6 +26,13 @@ void peer_open(struct peer *peer, const char *path)
     assert_int_equal(connect(peer->socket, (struct sockaddr *)&address, sizeof address), 0);
     setsockopt(peer->socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     setsockopt(peer->socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+}
+
+void peer_open(struct peer *peer, const char *path)
+{
+    struct gpula_table devices;
+
+    peer_connect(peer, path);
     peer_query(peer, GPULA_OP_DEVICES, &devices);
     snprintf(peer->device, sizeof peer->device, "%s", table_cell(&devices, 0, "device")->text);
     table_fini(&devices);
@@ -288,13 +294,18 @@ const struct cell *table_cell(const struct gpula_table *table, size_t row, const
     return &table->cells[(row + 1) * table->columns + i];
 }
 
-double peer_figure(struct peer *peer, gpula_op op, const char *column)
+double peer_figure_at(struct peer *peer, gpula_op op, size_t row, const char *column)
 {
     struct gpula_table table;
     double figure;
 
     peer_query(peer, op, &table);
-    figure = table_cell(&table, 0, column)->number;
+    figure = table_cell(&table, row, column)->number;
     table_fini(&table);
     return figure;
+}
+
+double peer_figure(struct peer *peer, gpula_op op, const char *column)
+{
+    return peer_figure_at(peer, op, 0, column);
 }

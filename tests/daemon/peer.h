@@ -35,6 +35,8 @@ enum { PATIENCE_SECONDS = 60 };
 
 void pause_before(double until, const char *condition);
 
+/* peer_open also asks for the name of the first device. */
+void peer_connect(struct peer *peer, const char *path);
 void peer_open(struct peer *peer, const char *path);
 void peer_close(struct peer *peer);
 
@@ -80,7 +82,8 @@ bool peer_was_answered(const struct peer *peer, uint64_t id);
 void peer_query(struct peer *peer, gpula_op op, struct gpula_table *table);
 const struct cell *table_cell(const struct gpula_table *table, size_t row, const char *column);
 
-/* A number in the first row of a query's table. */
+/* A number in a query's table; in its first row unless another is given. */
+double peer_figure_at(struct peer *peer, gpula_op op, size_t row, const char *column);
 double peer_figure(struct peer *peer, gpula_op op, const char *column);
 
 #endif

@@ -1,36 +1,12 @@
 #include "tests/daemon/requests.h"
 
-#include <dirent.h>
 #include <stdio.h>
-#include <unistd.h>
 
 struct test_daemon shared_daemon;
 
 static struct peer observer;
 static size_t descriptors_at_rest;
 static double memory_at_rest;
-
-/* The kinds that clients bring; a GPU's driver opens others as it pleases. */
-static size_t count_descriptors(void)
-{
-    char path[64];
-    struct dirent *entry;
-    size_t count = 0;
-    DIR *folder;
-
-    snprintf(path, sizeof path, "/proc/%d/fd", shared_daemon.pid);
-    folder = opendir(path);
-    assert_non_null(folder);
-    while ((entry = readdir(folder))) {
-        char target[256] = "";
-
-        if (readlinkat(dirfd(folder), entry->d_name, target, sizeof target - 1) > 0)
-            count += strstr(target, "socket:") || strstr(target, "pipe:") ||
-                     strstr(target, "memfd:test") || strstr(target, shared_daemon.folder);
-    }
-    closedir(folder);
-    return count;
-}
 
 static bool maps_a_buffer(void)
 {
@@ -62,7 +38,7 @@ int disconnect_peer(void **state)
     assert_true(peer_figure(&observer, GPULA_OP_STATUS, "objects") == 0);
     assert_true(peer_figure(&observer, GPULA_OP_DEVICES, "jobs") == 0);
     assert_eventually(peer_figure(&observer, GPULA_OP_DEVICES, "memory_used") == memory_at_rest);
-    assert_eventually(count_descriptors() == descriptors_at_rest);
+    assert_eventually(test_daemon_descriptors(&shared_daemon) == descriptors_at_rest);
     assert_eventually(!maps_a_buffer());
     return 0;
 }
@@ -73,7 +49,7 @@ int main(void)
 
     test_daemon_start(&shared_daemon, NULL);
     peer_open(&observer, shared_daemon.socket);
-    descriptors_at_rest = count_descriptors();
+    descriptors_at_rest = test_daemon_descriptors(&shared_daemon);
     memory_at_rest = peer_figure(&observer, GPULA_OP_DEVICES, "memory_used");
     failures = frame_tests() + object_tests() + buffer_tests() + job_tests();
     peer_close(&observer);

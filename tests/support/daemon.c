@@ -2,6 +2,7 @@
 
 #include "tests/support/testing.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <signal.h>
@@ -67,6 +68,27 @@ void test_daemon_start(struct test_daemon *d, const char *const *arguments)
     snprintf(d->socket, sizeof d->socket, "%s/gpula.sock", d->folder);
     d->pid = test_daemon_spawn(d->socket, arguments, said, sizeof said);
     assert_string_equal(said, "ready\n");
+}
+
+size_t test_daemon_descriptors(const struct test_daemon *d)
+{
+    char path[64];
+    struct dirent *entry;
+    size_t count = 0;
+    DIR *folder;
+
+    snprintf(path, sizeof path, "/proc/%d/fd", d->pid);
+    folder = opendir(path);
+    assert_non_null(folder);
+    while ((entry = readdir(folder))) {
+        char target[256] = "";
+
+        if (readlinkat(dirfd(folder), entry->d_name, target, sizeof target - 1) > 0)
+            count += strstr(target, "socket:") || strstr(target, "pipe:") ||
+                     strstr(target, "memfd:") || strstr(target, d->folder);
+    }
+    closedir(folder);
+    return count;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
