@@ -18,4 +18,4 @@ expect convert "$GPULA_TEST_CLIENT" --json conv
 expect --rtol "$GPULA_TEST_CLIENT" solve a.mtx --rt
 expect jacobi "$GPULA_TEST_CLIENT" solve --precond j
 expect '' "$GPULA_TEST_CLIENT" info conv
-expect --socket "$GPULA_TEST_DAEMON" --sock
+expect '--socket --socket-mode' "$GPULA_TEST_DAEMON" --sock
