@@ -64,7 +64,8 @@ static int pin(struct buffer *buffer, struct error *error)
     if (rc == GPULA_EDEVICE_LOST)
         return error_set(error, rc, "%s", why.message);
     if (rc)
-        log_line(LOG_WARNING, "a buffer of %zu bytes is not pinned: %s", buffer->bytes, why.message);
+        log_line(LOG_WARNING, "a buffer of %zu bytes is not pinned: %s", buffer->bytes,
+                 why.message);
     else
         buffer->pinned_by = device;
     return 0;

@@ -131,7 +131,8 @@ int devices_open(struct devices *devices, const struct settings *settings, struc
             return error_set(error, error->status, "cannot open %s: %s", d->name, error->message);
         d->la->memory_limit =
             MIN(amount_of(settings->device_memory.total, d->la->memory_limit), d->la->memory_limit);
-        log_line(LOG_INFO, "%s is %s, with %zu MiB", d->name, d->la->model, d->la->memory_limit / MIB);
+        log_line(LOG_INFO, "%s is %s, with %zu MiB", d->name, d->la->model,
+                 d->la->memory_limit / MIB);
     }
     return 0;
 }

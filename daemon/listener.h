@@ -13,10 +13,12 @@ struct listener {
 };
 
 /* Takes the socket that systemd has passed, else the path, else the user's default. From here on
- * clients can connect, and wait their turn. Call it before any thread makes files, since it changes the umask for a moment. */
+ * clients can connect, and wait their turn. Call it before any thread makes files, since it changes
+ * the umask for a moment. */
 int listener_open(struct listener *listener, const char *path, mode_t mode, struct error *error);
 
-/* Removes the files that it made, so that another daemon can start. May be called again, or after a failure. */
+/* Removes the files that it made, so that another daemon can start. May be called again, or after a
+ * failure. */
 void listener_close(struct listener *listener);
 
 #endif

@@ -16,8 +16,7 @@ static inline void tally_add(struct tally *tally, int status, const gpula_report
 {
     tally->replies[status + STATUS_SPAN]++;
     tally->queue_seconds += report->queue_seconds;
-    tally->work_seconds +=
-        report->transfer_seconds + report->setup_seconds + report->solve_seconds;
+    tally->work_seconds += report->transfer_seconds + report->setup_seconds + report->solve_seconds;
 }
 
 struct connection;

@@ -138,10 +138,9 @@ static void tabulate_queue(const struct connection *asker, struct gpula_table *t
 
 static void tabulate_users(const struct connection *c, struct gpula_table *table)
 {
-    static const char *const columns[] = {
-        "uid",   "connections",   "jobs", "buffers", "buffer_memory", "request_memory",
-        "names", "device_memory", NULL
-    };
+    static const char *const columns[] = { "uid",     "connections",   "jobs",
+                                           "buffers", "buffer_memory", "request_memory",
+                                           "names",   "device_memory", NULL };
 
     table_init(table, columns);
     for (const struct user *user = c->server->users.list; user; user = user->next) {
@@ -160,12 +159,9 @@ static void tabulate_users(const struct connection *c, struct gpula_table *table
 void query_answer(struct job *job)
 {
     static void (*const tabulate[OP_COUNT])(const struct connection *, struct gpula_table *) = {
-        [GPULA_OP_STATUS] = tabulate_status,
-        [GPULA_OP_DEVICES] = tabulate_devices,
-        [GPULA_OP_LIST] = tabulate_list,
-        [GPULA_OP_QUEUE] = tabulate_queue,
-        [GPULA_OP_USERS] = tabulate_users,
-        [GPULA_OP_METRICS] = metrics_tabulate,
+        [GPULA_OP_STATUS] = tabulate_status, [GPULA_OP_DEVICES] = tabulate_devices,
+        [GPULA_OP_LIST] = tabulate_list,     [GPULA_OP_QUEUE] = tabulate_queue,
+        [GPULA_OP_USERS] = tabulate_users,   [GPULA_OP_METRICS] = metrics_tabulate,
     };
     struct gpula_table table = { 0 };
 

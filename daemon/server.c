@@ -227,7 +227,8 @@ int server_init(struct server *server, const struct settings *settings, struct e
 
 void server_run(struct server *server)
 {
-    log_line(LOG_INFO, "version %s is listening on %s", PACKAGE_VERSION, server->listener.address.sun_path);
+    log_line(LOG_INFO, "version %s is listening on %s", PACKAGE_VERSION,
+             server->listener.address.sun_path);
     uv_poll_start(&server->arrivals, UV_READABLE, on_arrival);
     sd_notify(0, "READY=1");
     upkeep_start(server);

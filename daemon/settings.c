@@ -108,7 +108,8 @@ static const char *parse_path(const char *text, char path[PATH_MAX])
 
 static const char *add_device(struct settings *settings, const char *text)
 {
-    const char *ordinal = strncmp(text, GPU_PREFIX, strlen(GPU_PREFIX)) ? "" : strchr(text, ':') + 1;
+    const char *ordinal =
+        strncmp(text, GPU_PREFIX, strlen(GPU_PREFIX)) ? "" : strchr(text, ':') + 1;
     size_t digits = strspn(ordinal, "0123456789");
 
     if (strcmp(text, "auto") != 0 && strcmp(text, "cpu") != 0 &&

@@ -50,7 +50,8 @@ static void feed_watchdog(struct server *server, double now)
     if (!job)
         sd_notify(0, "WATCHDOG=1");
     else if (job->number != server->hung_job)
-        log_line(LOG_ERR, "a worker of %s has been silent for %g s, in job %" PRIu64 " (%s, user %u)",
+        log_line(LOG_ERR,
+                 "a worker of %s has been silent for %g s, in job %" PRIu64 " (%s, user %u)",
                  job->device->name, server->settings->hang_after, job->number,
                  name_of(op_names, job->request.op), job->connection->user->uid);
     server->hung_job = job ? job->number : 0;

@@ -67,7 +67,8 @@ bool user_is_operator(const struct user *user)
 int user_take(struct user *user, enum resource resource, size_t amount, struct error *error)
 {
     struct quota *own = &user->quotas[resource], *total = &user->users->totals[resource];
-    const struct quota *tighter = total->limit - total->used <= own->limit - own->used ? total : own;
+    const struct quota *tighter =
+        total->limit - total->used <= own->limit - own->used ? total : own;
 
     if (amount > tighter->limit - tighter->used)
         return error_set(error, GPULA_ELIMIT, "%s%s: %zu more, with %zu in use; the limit is %zu",

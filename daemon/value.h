@@ -15,8 +15,8 @@ struct value {
     struct la_array *array; /* NULL until a job has made it */
     size_t references;
 
-    struct value *copies;          /* of an original, linked by `sibling` */
-    struct value *original;        /* of a copy */
+    struct value *copies;   /* of an original, linked by `sibling` */
+    struct value *original; /* of a copy */
     struct value *sibling;
     struct value *older, *younger; /* among the device's copies */
 
