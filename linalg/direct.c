@@ -102,7 +102,9 @@ static void explain(const struct direct *d, int64_t system)
 
     la_copy(s->q, &status, d->verdict.statuses + system, sizeof status);
     la_read(s->q, &residual, d->verdict.residuals + system, sizeof residual);
-    if (status == GPULA_INACCURATE)
+    if (status == GPULA_INACCURATE && !is_finite(residual))
+        error_set(&why, status, "x, or a number on the way to it, overflows");
+    else if (status == GPULA_INACCURATE)
         error_set(&why, status, "refinement left the residual at %.3g", residual);
     else
         la_factors_explain(s->q, d->f, system / d->verdict.systems_per_matrix, &why);

@@ -167,7 +167,8 @@ LA_INLINE void FN(pivots_review)(const struct pivot_review *v, T pivot, int64_t 
                                  int64_t k, double *acc)
 {
     acc[PIVOTS_SMALL] += !(FN(abs)(pivot) >= v->small);
-    if (v->failed_at ? v->failed_at[k] == i + 1 : FN(abs)(pivot) == 0)
+    /* Only an indefinite matrix makes potrf overflow, and not every potrf stops at a NaN. */
+    if (v->failed_at ? v->failed_at[k] == i + 1 || !FN(is_finite)(pivot) : FN(abs)(pivot) == 0)
         keep_first(&acc[PIVOTS_FIRST_ZERO], i);
 }
 

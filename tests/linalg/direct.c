@@ -255,6 +255,25 @@ static void a_named_method_must_suit_the_matrix(void)
         GPULA_EINVAL, "both sides");
 }
 
+/* Its Cholesky factor has an Inf, and then a NaN for a pivot. */
+static void an_overflow_does_not_pass_for_definite(void)
+{
+    gpula_array a = MATRIX(3, 3, 1e-300, 0, 1e300, 0, 1, 0, 1e300, 0, 1), out = resident_output();
+    gpula_array b = VECTOR(1e300, 1, 1e300), x = filled(GPULA_F64, 3, 1, NAN), ones = VECTOR(1, 1, 1);
+
+    assert_ok(CALL(GPULA_OP_SOLVE, { a, b }, { &x }));
+    assert_at_most(distance(&x, &ones), 1e-15);
+    assert_refused(CALL(GPULA_OP_CHOLESKY, { a }, { &out }), GPULA_NOT_POSITIVE_DEFINITE, "pivot 2");
+}
+
+static void an_answer_out_of_range_is_named(void)
+{
+    gpula_array x = resident_output();
+
+    assert_refused(CALL(GPULA_OP_SOLVE, { MATRIX(2, 2, 1e-300, 0, 0, 1), VECTOR(1e300, 1) }, { &x }),
+                   GPULA_INACCURATE, "overflows");
+}
+
 static void a_solver_is_also_its_matrix_and_knows_when_it_is_singular(void)
 {
     gpula_array solver = resident_output(), x = filled(GPULA_F64, 2, 1, NAN),
@@ -275,6 +294,8 @@ const struct test direct_tests[] = {
     TEST(a_large_solver_substitutes_by_blocks),
     TEST(a_named_method_must_suit_the_matrix),
     TEST(a_solver_is_also_its_matrix_and_knows_when_it_is_singular),
+    TEST(an_overflow_does_not_pass_for_definite),
+    TEST(an_answer_out_of_range_is_named),
     TEST(badly_scaled_is_not_singular),
     TEST(a_zero_pivot_is_named),
     TEST(rank_deficiency_hidden_by_rounding_is_singular),
