@@ -31,9 +31,10 @@ static inline struct la_goal goal_of(const gpula_options *options, gpula_type ty
     return type_is_single(type) ? in_single : in_double;
 }
 
+/* The norm of a finite b can overflow, and every residual would be small beside that. */
 LA_INLINE double goal_r_norm(const struct la_goal *goal, double b_norm)
 {
-    return fmax(goal->rtol * b_norm, goal->atol);
+    return fmax(goal->rtol * fmin(b_norm, DBL_MAX), goal->atol);
 }
 
 LA_INLINE bool goal_met(const struct la_goal *goal, struct la_quality x)
@@ -49,7 +50,7 @@ LA_INLINE bool goal_at_rounding(const struct la_goal *goal, struct la_quality x)
 
 LA_INLINE double relative_residual(struct la_quality x)
 {
-    return x.r_norm == 0 ? 0 : x.r_norm / x.b_norm;
+    return x.r_norm == 0 ? 0 : x.r_norm / fmin(x.b_norm, DBL_MAX);
 }
 
 /* One row's |r_i| / (|A_i|_1 |x|_inf + |b_i|). A bound that overflows must not read as success. */

@@ -89,7 +89,7 @@ static void solve_group(struct solve *s, struct la_view b, struct la_view x, int
         double b_norm = b.cols == 1 ? systems->b_norm : la_require_finite(s->q, column, "b");
 
         trials[i] = trial_of(s, i, first + i);
-        trial_begin(&trials[i], column, b_norm, view_column(systems->x0, first + i));
+        trial_begin(&trials[i], column, fmin(b_norm, DBL_MAX), view_column(systems->x0, first + i));
     }
     run_to_verdicts(s, trials, count);
     for (int i = 0; i < count && !la_status(s->q); i++) {

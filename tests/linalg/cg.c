@@ -301,6 +301,16 @@ static void progress_agrees_with_the_history(void)
     assert_at_most(cabs(cimag(latest) / get(&history, steps, 0) - 1), 0.1);
 }
 
+static void a_b_whose_norm_overflows_does_not_lower_the_bar(void)
+{
+    gpula_array dense = MATRIX(3, 3, 4, -0.1, 0, -0.1, 5, -0.1, 0, -0.1, 6), a = sparse_of(&dense);
+    gpula_array b = filled(GPULA_F64, 3, 1, 1.5e308), x = filled(GPULA_F64, 3, 1, NAN), ax;
+
+    assert_ok(CALL(GPULA_OP_SOLVE, { a, b }, { &x }, CG(.rtol = 1e-12)));
+    ax = product(&a, &x);
+    assert_at_most(distance(&ax, &b) / 1.5e308, 1e-11);
+}
+
 const struct test cg_tests[] = {
     TEST(the_history_has_the_residual_of_each_step),
     TEST(progress_agrees_with_the_history),
@@ -313,6 +323,7 @@ const struct test cg_tests[] = {
     TEST(a_zero_column_gives_zero_and_harms_no_other),
     TEST(each_column_has_its_own_status),
     TEST(the_size_of_b_does_not_matter),
+    TEST(a_b_whose_norm_overflows_does_not_lower_the_bar),
     TEST(small_rows_are_solved_too),
     TEST(atol_alone_is_a_tolerance),
     TEST(solves_repeat_bit_for_bit),
