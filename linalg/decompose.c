@@ -155,13 +155,26 @@ void la_judge_members(struct la_task *task, const struct la_factors *f, const do
     member = first ? first_position(*first) : -1;
     if (member < 0 || la_read(q, &status, verdict.statuses + member, sizeof status))
         return;
-    if (status == GPULA_INACCURATE)
+    if (status == GPULA_INACCURATE && task->call->op == GPULA_OP_LU)
+        error_set(&why, status, "the elimination overflowed; scale the matrix nearer to 1");
+    else if (status == GPULA_INACCURATE)
         error_set(&why, status,
                   "A times the result is far from the identity: the elimination was "
                   "unstable, or the result overflowed");
     else
         la_factors_explain(q, f, member, &why);
     la_systems_fail(&members, member, status, "%s", why.message);
+}
+
+/* For each member: 0, or NaN if it has a NaN or Inf. */
+static double *nan_unless_finite(struct la_queue *q, struct la_view packed)
+{
+    struct la_view sizes = view_packed(la_column_sizes(q, la_members_as_columns(packed)), GPULA_F64,
+                                       GPULA_ROW_MAJOR, packed.batch, SIZE_TOTALS, 1);
+    struct la_view marks = la_scratch_matrix(q, GPULA_F64, GPULA_COL_MAJOR, packed.batch, 1, 1);
+
+    array_scale(q, marks, &(struct term){ LA_ZERO, view_column(sizes, SIZE_MAX_ABS) });
+    return marks.values;
 }
 
 void la_judge_pivots(struct la_task *task, struct la_view packed, int32_t *failed_at,
@@ -175,5 +188,7 @@ void la_judge_pivots(struct la_task *task, struct la_view packed, int32_t *faile
 
     pivots_review(task->q, view_diagonal(packed), &(struct pivot_review){ .failed_at = failed_at },
                   f.pivot_review);
-    la_judge_members(task, &f, NULL, statuses);
+    if (!failed_at && view_count(packed)) /* as an error, a NaN is too large at any condition */
+        f.conditions = nan_unless_finite(task->q, packed);
+    la_judge_members(task, &f, f.conditions, statuses);
 }

@@ -110,6 +110,16 @@ static void lu_names_a_zero_pivot_and_still_factorises(void)
     assert_product(MATRIX(3, 3, 4, 8, 3, 2, 4, 0, 1, 2, 1), l, u);
 }
 
+static void lu_names_the_member_that_overflows(void)
+{
+    gpula_array a = MATRIX(4, 2, 1, 1e308, 0, 1e308, 1, 1e308, -1, 1e308);
+    gpula_array l = resident_output(), u = resident_output(), p = resident_output();
+
+    a.rows = a.batch = 2;
+    assert_refused(CALL(GPULA_OP_LU, { a }, { &l, &u, &p }), GPULA_INACCURATE,
+                   "member 1: the elimination overflowed");
+}
+
 static void cholesky_multiplies_back(void)
 {
     FOR_EACH(type, float_types) FOR_EACH(s, shapes) FOR_EACH(format, dense_formats)
@@ -363,6 +373,7 @@ static void decompositions_take_a_sparse_matrix_that_fits(void)
 const struct test decomposition_tests[] = {
     TEST(lu_multiplies_back_to_the_permuted_rows),
     TEST(lu_names_a_zero_pivot_and_still_factorises),
+    TEST(lu_names_the_member_that_overflows),
     TEST(cholesky_multiplies_back),
     TEST(cholesky_names_the_member_and_the_pivot),
     TEST(cholesky_and_eigh_need_symmetry_to_within_rounding),
