@@ -307,6 +307,8 @@ struct la_array *la_sparse_revalue(struct la_queue *q, struct la_array *a, gpula
 
     if (!twin)
         return NULL;
+    if (type_is_narrow(type)) /* by way of f32 they would be rounded twice */
+        values = la_packed(q, values, type, GPULA_COL_MAJOR);
     allocate_values(q, twin);
     la_assign(q, view_vector(twin->sparse.csr.values, twin->sparse.csr.type, values.rows), values);
     return complete(q, twin);
@@ -327,6 +329,7 @@ struct la_array *la_sparse_refill(struct la_queue *q, struct la_array *a, struct
     twin = same_pattern(q, a, a->shape.type);
     if (!twin)
         return NULL;
+    values = la_packed(q, values, a->shape.type, GPULA_COL_MAJOR); /* as an import takes them */
     merge_values(q, twin, order, la_packed(q, values, a->sparse.csr.type, GPULA_COL_MAJOR).values);
     return complete(q, twin);
 }

@@ -145,6 +145,19 @@ static void sparse_matrices_can_be_narrow(void)
     }
 }
 
+static void sparse_values_are_rounded_once(void)
+{
+    gpula_array past_a_tie = VECTOR(1 + 0x1p-11 + 0x1p-40), expected = VECTOR(1 + 0x1p-10);
+    gpula_array a = resident_output(), updated = resident_output(), back;
+
+    assert_ok(CALL(GPULA_OP_CAST, { sparse_of(&past_a_tie) }, { &a }, { .result_type = GPULA_F16 }));
+    back = cast(a, GPULA_F64, GPULA_ROW_MAJOR);
+    assert_at_most(distance(&back, &expected), 0);
+    assert_ok(CALL(GPULA_OP_UPDATE, { a, past_a_tie }, { &updated }));
+    back = cast(updated, GPULA_F64, GPULA_ROW_MAJOR);
+    assert_at_most(distance(&back, &expected), 0);
+}
+
 static void each_precision_is_as_accurate_as_the_reply_says(void)
 {
     static const double bounds[] = { 2e-6, 4e-6, 2e-3 };
@@ -175,6 +188,7 @@ const struct test narrow_tests[] = {
     TEST(a_cast_never_drops_an_imaginary_part),
     TEST(narrow_products_are_summed_in_f32),
     TEST(sparse_matrices_can_be_narrow),
+    TEST(sparse_values_are_rounded_once),
     TEST(each_precision_is_as_accurate_as_the_reply_says),
     { 0 },
 };
