@@ -112,7 +112,7 @@ int main(void)
     gpula_close(g);
 
     failures = run_array_tests() + run_async_tests() + run_misuse_tests() + run_operation_tests() +
-               run_process_tests();
+               run_process_tests() + run_tray_tests();
     test_daemon_stop(&shared_daemon);
     return failures != 0;
 }

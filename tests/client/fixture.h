@@ -47,5 +47,6 @@ int run_async_tests(void);
 int run_misuse_tests(void);
 int run_operation_tests(void);
 int run_process_tests(void);
+int run_tray_tests(void);
 
 #endif

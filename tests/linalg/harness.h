@@ -24,7 +24,7 @@ extern const struct test amg_tests[];
 extern const struct test krylov_tests[], lsmr_tests[], shift_tests[];
 extern const struct test sparse_lu_tests[], auto_tests[], update_tests[];
 extern const struct test elementwise_tests[], reduction_tests[];
-extern const struct test narrow_tests[];
+extern const struct test narrow_tests[], scarcity_tests[];
 extern const struct test decomposition_tests[], inverse_tests[];
 
 extern struct la_queue *queue;
