@@ -118,6 +118,7 @@ void catalog_clear(struct users *users)
 {
     for (struct user *user = users->list; user; user = user->next)
         while (user->names)
+            /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of the links */
             value_unref(take_out(user, user->names), NULL);
 }
 

@@ -62,6 +62,7 @@ static struct job *take_turn(struct crew *crew, const struct worker *worker)
     if (!lane)
         return NULL;
     job = lane->jobs;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it loses track of the links */
     DL_DELETE(crew->turns, lane);
     DL_APPEND(crew->turns, lane);
     lane_remove(crew, lane, job);
