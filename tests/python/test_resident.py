@@ -1,6 +1,8 @@
 """Objects on a device, alone and as SciPy's operators."""
 
+import os
 import pickle
+import time
 
 import numpy as np
 import pytest
@@ -79,6 +81,15 @@ def test_a_name_that_was_given_to_another_array():
     first = gpula.put(np.ones((2, 3)), "reused")
     gpula.put(np.eye(3, 2, dtype="f"), "reused")
     assert_same(first.get(), np.eye(3, 2, dtype="f"))
+
+
+def test_sharing_and_leases():
+    gpula.put([1, 2], "public", share="read", lease=600)
+    assert_same(gpula.named(f"~{os.getuid()}/public").get(), [1.0, 2])
+    gpula.put([1, 2], "brief", lease=0.01)
+    while "brief" in [row["name"] for row in gpula.objects()]:
+        time.sleep(0.01)
+    assert gpula.query("users")
 
 
 def test_an_array_is_a_linear_operator(rng):
