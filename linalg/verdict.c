@@ -66,7 +66,7 @@ static int check(struct trial *t)
 
 static bool is_good(const struct trial *t, const struct la_goal *goal)
 {
-    return goal_met(goal, t->quality) || t->slope <= goal->rtol;
+    return goal_met(goal, t->quality) || (t->slope <= goal->rtol && is_finite(t->quality.r_norm));
 }
 
 /* How many times too large the residual or the backward error is. */

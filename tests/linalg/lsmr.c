@@ -116,7 +116,19 @@ static void a_tolerance_or_a_limit_stops_it_sooner(void)
                   GPULA_MAX_ITERATIONS);
 }
 
+/* Beside a residual whose norm overflows, any slope is 0. */
+static void lsmr_is_not_ok_with_zero_for_a_huge_b(void)
+{
+    gpula_array dense = VECTOR(1, 1, 1), b = filled(GPULA_F64, 3, 1, 1.5e308);
+    gpula_array x = filled(GPULA_F64, 1, 1, NAN);
+    gpula_report report =
+        CALL(GPULA_OP_LSTSQ, { sparse_of(&dense), b }, { &x }, { .method = GPULA_METHOD_LSMR });
+
+    assert_true(report.status > 0 || cabs(get(&x, 0, 0) / 1.5e308 - 1) < 1e-7);
+}
+
 const struct test lsmr_tests[] = {
+    TEST(lsmr_is_not_ok_with_zero_for_a_huge_b),
     TEST(lsmr_agrees_with_the_svd_in_every_shape),
     TEST(of_many_solutions_the_shortest_is_found),
     TEST(columns_are_scaled_where_that_changes_nothing),
