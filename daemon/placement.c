@@ -115,15 +115,15 @@ static struct device *go_home(struct job *job)
     return c->home;
 }
 
-/* The device of a first input that stays where it is, or NULL. A copy lacks a solver's set-up. */
-static struct device *anchor_of(const struct job *job)
+/* The first input if it must stay where it is, or NULL. A copy lacks a solver's set-up. */
+static const struct value *anchor_of(const struct job *job)
 {
     const struct value *first = job->call.in[0].resident ? job->in[0].values[0] : NULL;
     gpula_op op = job->request.op;
 
     if (first &&
         (job_kind(job) == KIND_TRANSFER || op == GPULA_OP_GET || la_array_is_solver(first->array)))
-        return first->device;
+        return first;
     return NULL;
 }
 
@@ -131,19 +131,19 @@ int placement_choose(struct job *job, struct device **device)
 {
     struct devices *devices = &job->connection->server->devices;
     const char *name = job->request.options.device;
-    struct device *anchor = anchor_of(job);
+    const struct value *anchor = anchor_of(job);
 
     *device = NULL;
     if (*name && devices_find(devices, name, device, &job->error))
         return job->error.status;
-    if (anchor && *device && *device != anchor && job_kind(job) == KIND_COMPUTE &&
+    if (anchor && *device && *device != anchor->device && job_kind(job) == KIND_COMPUTE &&
         job->request.op != GPULA_OP_GET)
         return error_set(&job->error, GPULA_EUNSUPPORTED,
                          "%s is on %s and cannot be copied, but the request names %s",
-                         signatures[job->request.op].in[0].name, anchor->name, name);
+                         signatures[job->request.op].in[0].name, anchor->device->name, name);
     if (anchor)
-        *device = anchor;
-    if (!*device)
+        *device = anchor->device;
+    else if (!*device)
         *device = follow_inputs(job);
     if (!*device && job_makes_object(job))
         *device = go_home(job);
