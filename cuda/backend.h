@@ -64,6 +64,7 @@ struct cuda_queue {
     cudaEvent_t events[2];
     cudaGraphExec_t
         graph; /* the last loop's, kept because updating one is quicker than making one */
+    size_t graph_nodes;
 };
 
 static inline struct cuda_queue *cuda_queue(struct la_queue *q)

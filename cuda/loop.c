@@ -16,11 +16,27 @@ static void enqueue(const struct la_loop *loop, int64_t passes)
         loop->pass(loop->context);
 }
 
+/* Only a graph of the same shape can be updated, and the count of nodes nearly always tells. */
+static void adopt(struct cuda_queue *q, cudaGraph_t graph)
+{
+    cudaGraphExecUpdateResultInfo outcome;
+    size_t nodes = 0;
+
+    CUDA_OK(q, cudaGraphGetNodes(graph, NULL, &nodes));
+    if (q->graph && nodes == q->graph_nodes && !cudaGraphExecUpdate(q->graph, graph, &outcome))
+        return;
+    cudaGetLastError();
+    if (q->graph)
+        cudaGraphExecDestroy(q->graph);
+    q->graph = NULL;
+    q->graph_nodes = nodes;
+    CUDA_OK(q, cudaGraphInstantiate(&q->graph, graph, 0));
+}
+
 /* False with the queue sound: another thread waited for the whole device, which spoils a recording.
  */
 static bool record_graph(struct cuda_queue *q, const struct la_loop *loop, int64_t passes)
 {
-    cudaGraphExecUpdateResultInfo outcome;
     cudaGraph_t graph = NULL;
     cudaError_t result;
 
@@ -33,15 +49,8 @@ static bool record_graph(struct cuda_queue *q, const struct la_loop *loop, int64
         q->base.error.status = 0;
         return false;
     }
-    if (cuda_check(q, result, "cudaStreamEndCapture")) {
-        if (q->graph && cudaGraphExecUpdate(q->graph, graph, &outcome) != cudaSuccess) {
-            cudaGetLastError(); /* it only means that the two graphs differ in shape */
-            cudaGraphExecDestroy(q->graph);
-            q->graph = NULL;
-        }
-        if (!q->graph)
-            CUDA_OK(q, cudaGraphInstantiate(&q->graph, graph, 0));
-    }
+    if (cuda_check(q, result, "cudaStreamEndCapture"))
+        adopt(q, graph);
     if (graph)
         cudaGraphDestroy(graph);
     return !la_status(&q->base);

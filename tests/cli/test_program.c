@@ -430,8 +430,8 @@ static void a_terminal_shows_a_solve_as_it_goes(void **state)
     (void)state;
     assert_true(terminal >= 0 && !unlockpt(terminal) && !setenv("TERM", "xterm", 1));
     write_laplacian("long.mtx", 500000);
-    snprintf(arguments, sizeof arguments, "solve long.mtx --method cg --timeout 30 2>%s",
-             ptsname(terminal));
+    snprintf(arguments, sizeof arguments,
+             "solve long.mtx --method cg --max-iter 1000000 --timeout 30 2>%s", ptsname(terminal));
     pid = client_start(arguments);
     while (!strstr(shown, ", residual ") && (got = read(terminal, shown + used, 100)) > 0)
         used = (used + (size_t)got) % (sizeof shown - 101);

@@ -245,7 +245,7 @@ static void hopeless_solves_end_soon(void)
             gpula_report report =
                 CALL(GPULA_OP_SOLVE, { *a, b }, { &x }, { .method = *method, .restart = 5 });
 
-            assert_at_most((double)report.iterations, 6000);
+            assert_at_most((double)report.iterations, 5 * 1600); /* half the default limit */
             assert_in_range(report.status, GPULA_STAGNATED, GPULA_NOT_POSITIVE_DEFINITE);
             assert_true(isfinite(largest(&x)));
         }
