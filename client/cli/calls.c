@@ -9,7 +9,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/signalfd.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #define METER_MILLISECONDS 100
@@ -84,26 +84,35 @@ static bool interrupts_ignored(void)
     return !sigaction(SIGINT, NULL, &action) && action.sa_handler == SIG_IGN;
 }
 
-/* Returns when the call has finished, or true at SIGINT. */
+static int interrupt_bell = -1;
+
+/* A handler, since the signal may come to any thread that a reader has left behind. */
+static void ring_bell(int signal)
+{
+    (void)signal;
+    eventfd_write(interrupt_bell,
+                  1); /* NOLINT(bugprone-signal-handler,cert-sig30-c): only a write */
+}
+
+/* Returns when the call has finished, or true at SIGINT. A second SIGINT ends the program. */
 static bool interrupted(struct cli *cli, gpula_ticket ticket)
 {
     struct pollfd events[] = { { .events = POLLIN }, { gpula_fd(cli->daemon), POLLIN, 0 } };
-    struct signalfd_siginfo caught = { 0 };
+    struct sigaction ring = { .sa_handler = ring_bell, .sa_flags = SA_RESETHAND | SA_RESTART },
+                     before;
     double start = now_seconds();
-    sigset_t interrupt, before;
+    eventfd_t rings = 0;
 
-    sigemptyset(&interrupt);
-    if (!interrupts_ignored())
-        sigaddset(&interrupt, SIGINT);
-    sigprocmask(SIG_BLOCK, &interrupt, &before);
-    events[0].fd = signalfd(-1, &interrupt, SFD_CLOEXEC | SFD_NONBLOCK);
-    while (!gpula_ready(cli->daemon, ticket) && read(events[0].fd, &caught, sizeof caught) < 0)
+    if (interrupt_bell < 0)
+        interrupt_bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    events[0].fd = interrupt_bell;
+    sigaction(SIGINT, interrupts_ignored() ? NULL : &ring, &before);
+    while (!gpula_ready(cli->daemon, ticket) && eventfd_read(interrupt_bell, &rings) < 0)
         if (!poll(events, ARRAY_LEN(events), meter_is_on() ? METER_MILLISECONDS : -1))
             show_progress(cli, ticket, now_seconds() - start);
     meter_clear();
-    close(events[0].fd);
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    return caught.ssi_signo == SIGINT;
+    sigaction(SIGINT, &before, NULL);
+    return rings > 0;
 }
 
 int call_run(struct cli *cli, gpula_request request)
