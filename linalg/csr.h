@@ -27,7 +27,7 @@ struct la_csr la_csr_adjoint(struct la_queue *q, const struct la_csr *a, struct 
 /* Whether a square matrix is large, and so ordered that a product gains little from caches. */
 bool la_csr_is_scattered(struct la_queue *q, const struct la_csr *a);
 
-/* The same square matrix in double precision, with neighbouring unknowns given near numbers.
+/* The same square matrix, with neighbouring unknowns given near numbers.
  * Unknown i was old_numbers[i]. */
 struct la_csr la_csr_renumbered(struct la_queue *q, const struct la_csr *a, int32_t *old_numbers,
                                 struct la_memory *memory);

@@ -216,12 +216,12 @@ static void solves_repeat_bit_for_bit(void)
     assert_at_most(distance(&first, &again), 0);
 }
 
-static void a_scattered_matrix_is_solved_in_the_callers_numbering(void)
+static void check_scattered(gpula_type type)
 {
-    enum { N = 140001 };
-    gpula_array a = triplets(GPULA_F64, N, N, 3 * (int64_t)N),
-                x = poisoned(GPULA_F64, GPULA_ROW_MAJOR, N, 2, 1, 0);
-    gpula_array b = random_dense(GPULA_F64, GPULA_ROW_MAJOR, N, 2), resident;
+    enum { N = 40001 };
+    gpula_array a = triplets(type, N, N, 3 * (int64_t)N),
+                x = poisoned(type, GPULA_ROW_MAJOR, N, 2, 1, 0);
+    gpula_array b = random_dense(type, GPULA_ROW_MAJOR, N, 2), resident;
     gpula_report report;
 
     for (int64_t i = 0; i < N; i++) {
@@ -235,10 +235,16 @@ static void a_scattered_matrix_is_solved_in_the_callers_numbering(void)
     assert_ok(CALL(GPULA_OP_SOLVE, { resident, b }, { &x }, CG(.precond = GPULA_PRECOND_JACOBI)));
     assert_non_null(((struct la_array *)(uintptr_t)resident.object)
                         ->sparse.renumbered); /* NOLINT(*-no-int-to-ptr) */
-    assert_at_most(residual(&a, &x, &b), 1e-8);
+    assert_at_most(residual(&a, &x, &b), epsilon_of(type) > 1e-10 ? 1e-5 : 1e-8);
     report = CALL(GPULA_OP_SOLVE, { resident, b, x }, { &x }, CG());
     assert_ok(report);
     assert_int_equal(report.iterations, 0);
+}
+
+static void a_scattered_matrix_is_solved_in_the_callers_numbering(void)
+{
+    FOR_EACH(type, float_types)
+        check_scattered(*type);
 }
 
 static int cancel_after(void *looks_left)
