@@ -2,7 +2,7 @@
 #ifndef CPU_CPU_H
 #define CPU_CPU_H
 
-#include "linalg/blas.h"
+#include "linalg/dense/blas.h"
 #include "linalg/steps.h"
 
 void cpu_step(struct la_queue *q, const struct la_launch *launch);

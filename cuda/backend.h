@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-#include "linalg/blas.h"
+#include "linalg/dense/blas.h"
 #include "linalg/steps.h"
 
 /* Blocks that store partial totals, and columns of totals that one of them may hold. */

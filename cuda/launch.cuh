@@ -39,8 +39,8 @@ static void launch_grid(struct cuda_queue *q, void (*kernel)(Parameters...), dim
 }
 
 template <class Kernel, class... Arguments>
-static void launch_with_memory(struct cuda_queue *q, Kernel kernel, int64_t blocks, int threads, size_t shared_bytes,
-                          const Arguments &...arguments)
+static void launch_with_memory(struct cuda_queue *q, Kernel kernel, int64_t blocks, int threads,
+                               size_t shared_bytes, const Arguments &...arguments)
 {
     if (blocks > INT32_MAX)
         la_fail(&q->base, GPULA_ELIMIT, "the work has too many parts for one kernel");

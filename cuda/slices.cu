@@ -234,7 +234,8 @@ void cuda_plan_product(struct la_queue *q, struct la_csr *a, struct la_memory *m
     bool even = a->longest_row <= 192 + a->entries / 65536 &&
                 (int64_t)b.count * (2 * (int64_t)a->longest_row + SLICE_GROUP) <= INT32_MAX;
 
-    if (even && !teams_are_quicker(cuda_queue(q), *a) && builders[a->type - GPULA_F64](cuda_queue(q), b, memory)) {
+    if (even && !teams_are_quicker(cuda_queue(q), *a) &&
+        builders[a->type - GPULA_F64](cuda_queue(q), b, memory)) {
         a->plan = malloc(sizeof b.out);
         if (a->plan)
             memcpy(a->plan, &b.out, sizeof b.out);

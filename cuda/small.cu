@@ -1,12 +1,12 @@
 /* Batches of real matrices of up to 32 rows: a warp to each, and a row in each lane's registers. */
 #include "cuda/launch.cuh"
 
-#include "linalg/factors.h"
+#include "linalg/dense/factors.h"
 
 enum { WARPS = 4, FEW_SIDES = 8 };
 
-/* Leaves the calling lane's row of R A C in `row`, and what linalg/factors.h says of R and C in f.
- * Returns the lane's elements of R and C. */
+/* Leaves the calling lane's row of R A C in `row`, and what linalg/dense/factors.h says of R and C
+ * in f. Returns the lane's elements of R and C. */
 template <class T, int N>
 static __device__ __forceinline__ double2 load_equilibrated(const la_factors &f, int64_t k,
                                                             int lane, T (&row)[N])

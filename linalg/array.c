@@ -1,8 +1,8 @@
 #include "linalg/array.h"
 
-#include "linalg/dense.h"
+#include "linalg/dense/dense.h"
 #include "linalg/solver.h"
-#include "linalg/sparse.h"
+#include "linalg/sparse/sparse.h"
 
 #include <stdlib.h>
 

@@ -50,7 +50,8 @@ extern const struct la_operation la_put, la_reserve, la_write, la_read_piece, la
 extern const struct la_operation la_add, la_scale, la_transpose, la_adjoint, la_remap;
 extern const struct la_operation la_dot, la_norm, la_sum, la_min, la_max, la_iamax, la_trace;
 extern const struct la_operation la_cast;
-extern const struct la_operation la_lu, la_cholesky, la_qr, la_svd, la_eigh, la_inv, la_det, la_cond, la_lstsq;
+extern const struct la_operation la_lu, la_cholesky, la_qr, la_svd, la_eigh, la_inv, la_det,
+    la_cond, la_lstsq;
 extern const struct la_operation la_update, la_diagnosis;
 extern const struct la_operation *const la_operations[OP_COUNT];
 

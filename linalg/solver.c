@@ -1,8 +1,8 @@
 #include "linalg/solver.h"
 
-#include "linalg/dense.h"
-#include "linalg/direct.h"
-#include "linalg/sparse.h"
+#include "linalg/dense/dense.h"
+#include "linalg/dense/direct.h"
+#include "linalg/sparse/sparse.h"
 #include "linalg/sparse_lu/sparse_lu.h"
 
 #include "proto/fields.h"

@@ -4,8 +4,8 @@
 #ifndef LINALG_SOLVER_H
 #define LINALG_SOLVER_H
 
-#include "linalg/factors.h"
-#include "linalg/krylov.h"
+#include "linalg/dense/factors.h"
+#include "linalg/krylov/krylov.h"
 #include "linalg/operation.h"
 
 /* What a caller asks of a solver. */

@@ -1,7 +1,7 @@
 /* GPU libraries load a kernel on its first use, which takes far longer than a small solve. */
 #include "linalg/linalg.h"
 
-#include "linalg/blas.h"
+#include "linalg/dense/blas.h"
 
 #include <stdlib.h>
 

@@ -11,7 +11,7 @@ enum parameter_flag {
     SCALAR = 1 << 2,
     RESIDENT_ONLY = 1 << 3,
     PER_MEMBER = 1 << 4, /* an output that is a vector, with a number for each member of a batch */
-    AS_VECTOR = 1 << 8, /* outputs whose axes a file gives as these, whatever their sizes */
+    AS_VECTOR = 1 << 8,  /* outputs whose axes a file gives as these, whatever their sizes */
     AS_MATRIX = 1 << 9,
 };
 

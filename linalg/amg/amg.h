@@ -2,7 +2,7 @@
 #ifndef LINALG_AMG_AMG_H
 #define LINALG_AMG_AMG_H
 
-#include "linalg/precond.h"
+#include "linalg/krylov/precond.h"
 
 /* Builds the hierarchy of m->matrix. Fails the queue with GPULA_EINVAL if the hints do not fit the
  * matrix, or if a row that is not empty has 0 on the diagonal. */

@@ -1,8 +1,8 @@
 /* Builds the levels from the finest down, holding two at a time in double precision. */
 #include "linalg/amg/levels.h"
 
-#include "linalg/dense.h"
-#include "linalg/sparse.h"
+#include "linalg/dense/dense.h"
+#include "linalg/sparse/sparse.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 #define LINALG_AMG_LEVELS_H
 
 #include "linalg/amg/amg.h"
-#include "linalg/csr.h"
+#include "linalg/sparse/csr.h"
 
 enum { AMG_MAX_LEVELS = 24, AMG_MAX_DEGREE = 2, AMG_MAX_MODES = 32, AMG_DENSE_ROWS = 256 };
 

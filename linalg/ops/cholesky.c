@@ -1,5 +1,5 @@
 /* A = L L^H */
-#include "linalg/decompose.h"
+#include "linalg/dense/decompose.h"
 
 enum { L, STATUSES };
 

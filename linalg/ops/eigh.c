@@ -1,5 +1,5 @@
 /* A V = V diag(w) for a Hermitian A, with w in ascending order. */
-#include "linalg/decompose.h"
+#include "linalg/dense/decompose.h"
 
 enum { VALUES, VECTORS };
 

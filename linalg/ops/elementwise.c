@@ -1,9 +1,9 @@
 /* add, scale, transpose, adjoint and remap: each element of the result from one of each input. */
-#include "linalg/blas.h"
-#include "linalg/dense.h"
+#include "linalg/dense/blas.h"
+#include "linalg/dense/dense.h"
+#include "linalg/dense/reduce.h"
 #include "linalg/operation.h"
-#include "linalg/reduce.h"
-#include "linalg/sparse.h"
+#include "linalg/sparse/sparse.h"
 
 enum { A };
 enum { ADD_B = 1, ADD_ALPHA, ADD_BETA };

@@ -1,6 +1,6 @@
 /* What follows from the factors of a square matrix, which may be a resident solver's: its inverse,
  * its determinant and its condition number. */
-#include "linalg/decompose.h"
+#include "linalg/dense/decompose.h"
 #include "linalg/solver.h"
 
 static int plan_factors(struct la_plan *plan, double weight)

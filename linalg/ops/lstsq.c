@@ -1,9 +1,9 @@
 /* The shortest x that minimises |b - op(A) x|: the choice of method. */
-#include "linalg/decompose.h"
-#include "linalg/krylov.h"
-#include "linalg/least_squares.h"
-#include "linalg/shift.h"
-#include "linalg/sparse.h"
+#include "linalg/dense/decompose.h"
+#include "linalg/dense/least_squares.h"
+#include "linalg/krylov/krylov.h"
+#include "linalg/sparse/shift.h"
+#include "linalg/sparse/sparse.h"
 
 enum { A, B };
 enum { X, STATUSES, RESIDUALS, RANKS };

@@ -1,5 +1,5 @@
 /* A[p] = L U, by partial pivoting on A as it is given. */
-#include "linalg/decompose.h"
+#include "linalg/dense/decompose.h"
 
 enum { L, U, P, STATUSES };
 

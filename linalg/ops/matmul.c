@@ -1,9 +1,9 @@
 /* out = alpha op(A + t M) op(B) + beta C */
-#include "linalg/dense.h"
+#include "linalg/dense/dense.h"
+#include "linalg/dense/product.h"
 #include "linalg/operation.h"
-#include "linalg/product.h"
-#include "linalg/shift.h"
-#include "linalg/sparse.h"
+#include "linalg/sparse/shift.h"
+#include "linalg/sparse/sparse.h"
 
 #include "proto/names.h"
 

@@ -1,5 +1,5 @@
 /* A = Q R, where Q has min(m, n) orthonormal columns. */
-#include "linalg/decompose.h"
+#include "linalg/dense/decompose.h"
 
 enum { OUT_Q, OUT_R };
 

@@ -1,8 +1,8 @@
 /* dot, norm, sum, min, max, iamax and trace: one number for each member of a batch. */
-#include "linalg/dense.h"
+#include "linalg/dense/dense.h"
+#include "linalg/dense/reduce.h"
 #include "linalg/operation.h"
-#include "linalg/reduce.h"
-#include "linalg/sparse.h"
+#include "linalg/sparse/sparse.h"
 
 enum { A, B };
 

@@ -1,12 +1,12 @@
 /* op(A + t M) x = b. */
-#include "linalg/dense.h"
-#include "linalg/direct.h"
-#include "linalg/krylov.h"
+#include "linalg/auto/strategy.h"
+#include "linalg/dense/dense.h"
+#include "linalg/dense/direct.h"
+#include "linalg/krylov/krylov.h"
 #include "linalg/operation.h"
-#include "linalg/shift.h"
 #include "linalg/solver.h"
-#include "linalg/sparse.h"
-#include "linalg/strategy.h"
+#include "linalg/sparse/shift.h"
+#include "linalg/sparse/sparse.h"
 
 #include "proto/names.h"
 

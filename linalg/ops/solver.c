@@ -2,8 +2,8 @@
  * and `diagnose` only says what it would be. */
 #include "linalg/solver.h"
 
-#include "linalg/sparse.h"
-#include "linalg/strategy.h"
+#include "linalg/auto/strategy.h"
+#include "linalg/sparse/sparse.h"
 
 static int plan_solver(struct la_plan *plan)
 {

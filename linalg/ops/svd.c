@@ -1,5 +1,5 @@
 /* A = U diag(s) V^H, with min(m, n) singular values in descending order. */
-#include "linalg/decompose.h"
+#include "linalg/dense/decompose.h"
 
 enum { U, S, VT };
 

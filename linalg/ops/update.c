@@ -1,10 +1,10 @@
 /* A resident matrix or solver with new values. It is a new array, which shares with the old one all
  * that the values do not change. */
-#include "linalg/dense.h"
+#include "linalg/auto/strategy.h"
+#include "linalg/dense/dense.h"
 #include "linalg/solver.h"
-#include "linalg/sparse.h"
+#include "linalg/sparse/sparse.h"
 #include "linalg/sparse_lu/sparse_lu.h"
-#include "linalg/strategy.h"
 
 #include "proto/names.h"
 

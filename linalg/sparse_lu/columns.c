@@ -1,6 +1,6 @@
 #include "linalg/sparse_lu/columns.h"
 
-#include "linalg/dense.h"
+#include "linalg/dense/dense.h"
 
 #include <stdlib.h>
 

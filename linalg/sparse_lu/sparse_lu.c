@@ -1,6 +1,6 @@
 #include "linalg/sparse_lu/sparse_lu.h"
 
-#include "linalg/dense.h"
+#include "linalg/dense/dense.h"
 #include "linalg/sparse_lu/superlu.h"
 
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #define LINALG_SPARSE_LU_SPARSE_LU_H
 
 #include "linalg/array.h"
-#include "linalg/factors.h"
+#include "linalg/dense/factors.h"
 #include "linalg/sparse_lu/columns.h"
 
 struct la_sparse_lu {

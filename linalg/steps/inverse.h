@@ -33,11 +33,11 @@ struct determinant {
     void *value, *sign, *logarithm; /* the last two are optional */
 };
 
-#define INVERSE_STEPS(X)                                    \
-    X(MAP, inverse_unscale, inverse, 0, 0, no_end)          \
-    X(MAP, inverse_probe, inverse, 0, 0, no_end)            \
-    X(COLUMNS, inverse_probe_error, inverse, 1, 0, no_end)  \
-    X(VECTOR, determinant_run, determinant, 0, 0, no_end)   \
+#define INVERSE_STEPS(X)                                   \
+    X(MAP, inverse_unscale, inverse, 0, 0, no_end)         \
+    X(MAP, inverse_probe, inverse, 0, 0, no_end)           \
+    X(COLUMNS, inverse_probe_error, inverse, 1, 0, no_end) \
+    X(VECTOR, determinant_run, determinant, 0, 0, no_end)  \
     X(VECTOR, determinant_finish, determinant, 0, 0, no_end)
 
 #define INVERSE_UNTYPED_STEPS(X) X(VECTOR, norms_multiply, norm_pair, 0, 0, no_end)

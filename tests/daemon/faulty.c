@@ -2,7 +2,7 @@
  * malloc, and between a worker and its back end. It is never installed. */
 #include "tests/daemon/faults.h"
 
-#include "linalg/dense.h"
+#include "linalg/dense/dense.h"
 #include "linalg/linalg.h"
 
 #include <stdlib.h>

@@ -244,7 +244,7 @@ static void check_scattered(gpula_type type)
 static void a_scattered_matrix_is_solved_in_the_callers_numbering(void)
 {
     FOR_EACH(type, float_types)
-        check_scattered(*type);
+    check_scattered(*type);
 }
 
 static int cancel_after(void *looks_left)

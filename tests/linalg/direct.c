@@ -259,19 +259,22 @@ static void a_named_method_must_suit_the_matrix(void)
 static void an_overflow_does_not_pass_for_definite(void)
 {
     gpula_array a = MATRIX(3, 3, 1e-300, 0, 1e300, 0, 1, 0, 1e300, 0, 1), out = resident_output();
-    gpula_array b = VECTOR(1e300, 1, 1e300), x = filled(GPULA_F64, 3, 1, NAN), ones = VECTOR(1, 1, 1);
+    gpula_array b = VECTOR(1e300, 1, 1e300), x = filled(GPULA_F64, 3, 1, NAN),
+                ones = VECTOR(1, 1, 1);
 
     assert_ok(CALL(GPULA_OP_SOLVE, { a, b }, { &x }));
     assert_at_most(distance(&x, &ones), 1e-15);
-    assert_refused(CALL(GPULA_OP_CHOLESKY, { a }, { &out }), GPULA_NOT_POSITIVE_DEFINITE, "pivot 2");
+    assert_refused(CALL(GPULA_OP_CHOLESKY, { a }, { &out }), GPULA_NOT_POSITIVE_DEFINITE,
+                   "pivot 2");
 }
 
 static void an_answer_out_of_range_is_named(void)
 {
     gpula_array x = resident_output();
 
-    assert_refused(CALL(GPULA_OP_SOLVE, { MATRIX(2, 2, 1e-300, 0, 0, 1), VECTOR(1e300, 1) }, { &x }),
-                   GPULA_INACCURATE, "overflows");
+    assert_refused(
+        CALL(GPULA_OP_SOLVE, { MATRIX(2, 2, 1e-300, 0, 0, 1), VECTOR(1e300, 1) }, { &x }),
+        GPULA_INACCURATE, "overflows");
 }
 
 static void a_solver_is_also_its_matrix_and_knows_when_it_is_singular(void)

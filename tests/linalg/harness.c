@@ -121,10 +121,12 @@ static int release_held(void **state)
 
 static int run_tests_on(const char *name, const struct la_backend *backend)
 {
-    static const struct test *const lists[] = { sparse_lu_tests, auto_tests, update_tests,
- array_tests,  elementwise_tests, reduction_tests,
-                                                sparse_tests, matmul_tests,      direct_tests, decomposition_tests, inverse_tests,
-                                                amg_tests, cg_tests, krylov_tests, lsmr_tests, shift_tests, narrow_tests, scarcity_tests };
+    static const struct test *const lists[] = {
+        sparse_lu_tests, auto_tests,   update_tests,  array_tests,  elementwise_tests,
+        reduction_tests, sparse_tests, matmul_tests,  direct_tests, decomposition_tests,
+        inverse_tests,   amg_tests,    cg_tests,      krylov_tests, lsmr_tests,
+        shift_tests,     narrow_tests, scarcity_tests
+    };
     static struct CMUnitTest tests[256];
     struct la_device *device = NULL;
     struct error error = { 0 };

@@ -1,4 +1,4 @@
-#include "linalg/product.h"
+#include "linalg/dense/product.h"
 #include "tests/linalg/oracle.h"
 
 static const gpula_transpose transposes[] = { GPULA_AS_IS, GPULA_TRANSPOSE, GPULA_ADJOINT };
@@ -50,7 +50,8 @@ static void dense_products_match_the_oracle(void)
 
     FOR_EACH(type, float_types)
     FOR_EACH(s, shapes)
-    FOR_EACH(op_a, transposes) FOR_EACH(op_b, transposes)
+    FOR_EACH(op_a, transposes)
+    FOR_EACH(op_b, transposes)
         check_product(random_operand(*type, *op_a, (*s)[0], (*s)[1], 1), *op_a, *op_b, (*s)[2], 1);
 }
 

@@ -150,7 +150,8 @@ static void sparse_values_are_rounded_once(void)
     gpula_array past_a_tie = VECTOR(1 + 0x1p-11 + 0x1p-40), expected = VECTOR(1 + 0x1p-10);
     gpula_array a = resident_output(), updated = resident_output(), back;
 
-    assert_ok(CALL(GPULA_OP_CAST, { sparse_of(&past_a_tie) }, { &a }, { .result_type = GPULA_F16 }));
+    assert_ok(
+        CALL(GPULA_OP_CAST, { sparse_of(&past_a_tie) }, { &a }, { .result_type = GPULA_F16 }));
     back = cast(a, GPULA_F64, GPULA_ROW_MAJOR);
     assert_at_most(distance(&back, &expected), 0);
     assert_ok(CALL(GPULA_OP_UPDATE, { a, past_a_tie }, { &updated }));
