@@ -271,7 +271,8 @@ static int store(struct job *job, struct slot *slot, struct value *value, struct
         slot->reserved = job->request.op == GPULA_OP_RESERVE;
     } else if (c->state == CONNECTION_CLOSED && job->call.report.status) {
         return 0; /* nobody would be told that the name had a worse value */
-    } else if (catalog_publish(c->user, slot->key.name, value, &job->request.options, error)) {
+    } else if (catalog_publish(c->user, slot->key.name, value, &job->request.options,
+                               job->request.op == GPULA_OP_UPDATE, error)) {
         return error->status;
     }
     slot->failure.status = 0;

@@ -88,7 +88,7 @@ struct value *catalog_lookup(struct user *reader, const struct slot_key *key)
 }
 
 int catalog_publish(struct user *owner, const char *name, struct value *value,
-                    const gpula_options *options, struct error *error)
+                    const gpula_options *options, bool inherits, struct error *error)
 {
     double lease = shorter_limit(options->lease, owner->users->settings->max_lease);
     struct named *named = find(owner, name);
@@ -100,8 +100,9 @@ int catalog_publish(struct user *owner, const char *name, struct value *value,
         return error_set(error, GPULA_ENOMEM, "no memory for the name \"%s\"", name);
     value_unref(named->value, NULL);
     named->value = value_ref(value);
-    named->shared = options->share == GPULA_SHARE_READ;
-    named->expiry = lease ? now_seconds() + lease : 0;
+    named->shared = options->share == GPULA_SHARE_READ || (inherits && named->shared);
+    if (!inherits || options->lease || !named->expiry)
+        named->expiry = lease ? now_seconds() + lease : 0;
     note_expiry(owner, named->expiry);
     return 0;
 }

@@ -19,9 +19,10 @@ struct slot_key catalog_key(const struct user *asker, const char name[GPULA_NAME
 /* NULL if there is no such name, or none that the reader may see. */
 struct value *catalog_lookup(struct user *reader, const struct slot_key *key);
 
-/* Gives the name a reference of its own to the value, and the options' sharing and lease. */
+/* Gives the name a reference of its own to the value, and the options' sharing and lease. If it
+ * `inherits`, it keeps whichever of those the options do not give. */
 int catalog_publish(struct user *owner, const char *name, struct value *value,
-                    const gpula_options *options, struct error *error);
+                    const gpula_options *options, bool inherits, struct error *error);
 
 /* Removes the name, and hands its reference to the caller. NULL if there was none. */
 struct value *catalog_withdraw(struct users *users, const struct slot_key *key);

@@ -22,7 +22,7 @@
 
 #define MAX_DEVICES 32
 #define GPU_PREFIX "cuda:"
-#define GPU_WORKERS 8
+#define GPU_WORKERS 12
 #define CPU_WORKERS 4  /* few, since the CPU's routines are themselves threaded */
 #define MAX_WORKERS 32 /* of a device, with the spare ones */
 

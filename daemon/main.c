@@ -42,6 +42,7 @@ static void print_usage(void)
         printf("  --%s %-*s%s", s->name, 23 - (int)strlen(s->name), values[s->kind], s->help);
         printf(s->preset ? " (%s)\n" : "\n", s->preset);
     }
+    puts("\nExample:\n  gpulad --socket /tmp/gpula.sock --device cuda:0 --idle-exit 10min");
 }
 
 static int set_ready_fd(struct arguments *arguments, const char *text, struct error *error)

@@ -94,16 +94,17 @@ static void on_stop_timer(uv_timer_t *timer);
 
 static void next_phase(struct server *server)
 {
-    server->phase = MIN(server->phase + 1, CLOSING);
+    if (server->phase == CLOSING) /* a worker is in a library call, which nothing interrupts */
+        _exit(EXIT_SUCCESS);
+    server->phase++;
     for (struct connection *c = server->connections; c; c = c->next) {
         if (server->phase == CANCELLING)
             connection_cancel_jobs(c);
         connection_end(c, server->phase == CLOSING ? CONNECTION_BROKEN : CONNECTION_DRAINING);
         connection_advance(c);
     }
-    if (server->phase != CLOSING)
-        start_timer(&server->stop_timer, on_stop_timer,
-                    server->phase == FINISHING ? server->settings->drain_time : STOP_FLUSH_SECONDS);
+    start_timer(&server->stop_timer, on_stop_timer,
+                server->phase == FINISHING ? server->settings->drain_time : STOP_FLUSH_SECONDS);
     server_connections_changed(server);
 }
 
@@ -131,7 +132,7 @@ static void on_signal(uv_signal_t *handle, int signal)
     struct server *server = handle->data;
 
     if (server->phase == SERVING)
-        server_stop(server, signal == SIGINT ? "SIGINT" : "SIGTERM");
+        server_stop(server, signal == SIGINT ? "SIGINT" : signal == SIGHUP ? "SIGHUP" : "SIGTERM");
     else
         next_phase(server);
 }
@@ -188,7 +189,7 @@ static void raise_descriptor_limit(void)
 
 static int init_handles(struct server *server, uv_loop_t *loop)
 {
-    static const int signals[ARRAY_LEN(server->signals)] = { SIGTERM, SIGINT };
+    static const int signals[ARRAY_LEN(server->signals)] = { SIGTERM, SIGINT, SIGHUP };
     int rc;
 
     init_timer(server, &server->accept_timer);

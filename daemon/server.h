@@ -28,7 +28,7 @@ struct server {
     double started, next_deadline; /* the deadline is 0 if no job has one */
 
     uv_poll_t arrivals;
-    uv_signal_t signals[2];
+    uv_signal_t signals[3];
     uv_timer_t accept_timer, idle_timer, deadline_timer, stop_timer, waiting_timer, upkeep_timer;
 };
 

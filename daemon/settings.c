@@ -103,6 +103,8 @@ static const char *parse_mode(const char *text, unsigned *mode)
 
 static const char *parse_path(const char *text, char path[PATH_MAX])
 {
+    if (*text == '"')
+        return "a path without quotes";
     return *text && snprintf(path, PATH_MAX, "%s", text) < PATH_MAX ? NULL : "a path";
 }
 

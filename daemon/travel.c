@@ -1,12 +1,12 @@
 #include "daemon/travel.h"
 
 /* A result that refers to another user's array would go on filling that user's quota. */
-static bool needs_own_copy(const struct job *job, const struct slot *slot)
+static bool may_refer_to_inputs(const struct job *job)
 {
     gpula_op op = job->request.op;
 
-    return job_is_stranger_to(job, slot) &&
-           (op == GPULA_OP_PUT || op == GPULA_OP_GET || op == GPULA_OP_SOLVER) &&
+    return (op == GPULA_OP_PUT || op == GPULA_OP_GET || op == GPULA_OP_SOLVER ||
+            op == GPULA_OP_CAST || op == GPULA_OP_UPDATE) &&
            job_makes_object(job);
 }
 
@@ -18,7 +18,10 @@ int travel_plan(struct job *job, struct device *device)
 
             if (!value)
                 continue;
-            there = needs_own_copy(job, in->slots[part]) ? NULL : value_on(value, device);
+            there = value_on(value, device);
+            if (may_refer_to_inputs(job) &&
+                (there != value || job_is_stranger_to(job, in->slots[part])))
+                there = NULL; /* a copy on another device may be another user's too */
             if (there == value)
                 continue;
             job->travels = true;

@@ -36,6 +36,9 @@ static int option_check(const struct field *field, const gpula_options *options,
     return 0;
 }
 
+/* Leaves room for the prefix by which others name it. */
+#define MAX_OWN_NAME (GPULA_NAME_SIZE - sizeof "~4294967295/")
+
 static int resident_check(const struct operand *operand, const char *what, struct error *error)
 {
     const gpula_array *a = &operand->array;
@@ -76,6 +79,10 @@ static int operand_check(struct operand *operand, const struct parameter *parame
 
     if (array_is_sparse(a) && !(parameter->flags & MAY_BE_SPARSE))
         return error_set(error, GPULA_EINVAL, "%s must be dense, not sparse", what);
+    if (a->place == GPULA_RESIDENT && output && *operand->name != '~' &&
+        strnlen(operand->name, sizeof operand->name) > MAX_OWN_NAME)
+        return error_set(error, GPULA_EINVAL, "the name of %s is too long; the limit is %zu bytes",
+                         what, MAX_OWN_NAME);
     if (a->place == GPULA_RESIDENT)
         return resident_check(operand, what, error);
     if (a->place != GPULA_MEMORY)

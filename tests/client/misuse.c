@@ -14,7 +14,7 @@ static void bad_arrays_are_refused(void **state)
     gpula_array huge = gpula_matrix(GPULA_F64, GPULA_ROW_MAJOR, 65536, 65536, NULL);
     gpula_array a = ramp(SMALL, 1), sparse = tridiagonal(SMALL, 2), r = gpula_resident();
     gpula_array hollow = gpula_vector(GPULA_F64, SMALL, NULL), unnamed = gpula_named("");
-    gpula_array wordy = gpula_named(memset(scratch(200, 1), 'n', 128));
+    gpula_array wordy = gpula_named(memset(scratch(200, 1), 'n', 116));
     gpula_array overrun = gpula_vector(GPULA_F64, LARGE, NULL);
     gpula *g = *state;
     void *memory;
@@ -25,7 +25,7 @@ static void bad_arrays_are_refused(void **state)
     assert_refused(g, gpula_get(g, &r, &a), GPULA_EINVAL, "no name or object");
     assert_refused(g, gpula_put(g, &a, &a, NULL), GPULA_EINVAL, "must be resident");
     assert_refused(g, gpula_put(g, &a, &unnamed, NULL), GPULA_EINVAL, "empty");
-    assert_refused(g, gpula_put(g, &a, &wordy, NULL), GPULA_EINVAL, "127");
+    assert_refused(g, gpula_put(g, &a, &wordy, NULL), GPULA_EINVAL, "115");
     assert_ok(g, gpula_alloc(g, 100, &overrun.values));
     assert_refused(g, gpula_put(g, &overrun, &r, NULL), GPULA_EINVAL, "buffer ends");
     sparse.col_index = NULL;

@@ -116,6 +116,33 @@ static void shared_object_is_read_only(void **state)
     peer_expect_values(&bob, object(1), secret, 2);
 }
 
+static void a_cast_to_the_same_type_is_paid_for_by_its_keeper(void **state)
+{
+    (void)state;
+    meet();
+    publish("x", (gpula_options){ .share = GPULA_SHARE_READ });
+    peer_ask(&bob,
+             REQUEST(CAST, .in = { named("~61001/x") }, .out = { object(1) },
+                     .options.result_type = GPULA_F64),
+             0, "");
+    peer_ask(&alice, REQUEST(RM, .in = { named("x") }), 0, "");
+    assert_eventually(peer_figure_at(&root, GPULA_OP_USERS, 1, "device_memory") == 0);
+    peer_expect_values(&bob, object(1), secret, 2);
+}
+
+static void update_keeps_a_name_shared(void **state)
+{
+    (void)state;
+    meet();
+    publish("x", (gpula_options){ .share = GPULA_SHARE_READ, .lease = 1000 });
+    peer_expect(&alice, peer_put(&alice, object(1), (double[]){ 8, 9 }, 2), 0, "");
+    peer_ask(&alice, REQUEST(UPDATE, .in = { named("x"), object(1) }, .out = { named("x") }), 0,
+             "");
+    peer_expect_values(&bob, named("~61001/x"), (double[]){ 8, 9 }, 2);
+    assert_at_most(900, peer_figure(&bob, GPULA_OP_LIST, "lease"));
+    peer_ask(&alice, REQUEST(RM, .in = { named("x") }), 0, "");
+}
+
 static void lease_ends_with_nobody_asking(void **state)
 {
     struct request get;
@@ -254,6 +281,8 @@ int user_tests(void)
     static const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(objects_are_private, part),
         cmocka_unit_test_teardown(shared_object_is_read_only, part),
+        cmocka_unit_test_teardown(a_cast_to_the_same_type_is_paid_for_by_its_keeper, part),
+        cmocka_unit_test_teardown(update_keeps_a_name_shared, part),
         cmocka_unit_test_teardown(lease_ends_with_nobody_asking, part),
         cmocka_unit_test_teardown(only_the_owner_and_the_operator_stop_a_job, part),
         cmocka_unit_test_teardown(user_who_fills_every_worker_starves_nobody, part),

@@ -207,8 +207,8 @@ static void requests_are_checked_against_their_signature(void **state)
     (void)state;
     r.in[1] = r.in[0];
     assert_refused(&r, GPULA_EINVAL, "b must be dense");
-    r.in[5] = r.in[1];
-    assert_refused(&r, GPULA_EINVAL, "no input at index 5");
+    r.in[GPULA_MAX_INPUTS - 1] = r.in[1];
+    assert_refused(&r, GPULA_EINVAL, "no input at index 7");
     r.in[1].parts[0].offset = 4;
     assert_refused(&r, GPULA_EINVAL, "not a multiple of 8");
     r.out[0].parts[0] = (struct location){ IN_OBJECT, 1, 0 };

@@ -92,6 +92,10 @@ def test_sharing_and_leases():
     assert gpula.query("users")
 
 
+def test_a_solver_multiplies_as_the_inverse():
+    assert_same(gpula.solver(np.diag([2.0, 4])) @ np.array([2.0, 2]), [1, 0.5])
+
+
 def test_an_array_is_a_linear_operator(rng):
     a, x = random(rng, (6, 4), complex), random(rng, (6, 2), complex)
     operator = scipy.sparse.linalg.aslinearoperator(gpula.put(a))

@@ -132,5 +132,5 @@ class Solver(Kept):
     def rmatvec(self, b: Operand) -> Result:
         return self.solve(b, transpose_a="adjoint")
 
-    matvec = matmat = solve
+    matvec = matmat = __matmul__ = solve
     rmatmat = rmatvec

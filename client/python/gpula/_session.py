@@ -16,10 +16,12 @@ from ._resident import Kept, Resident, Solver
 from ._vocabulary import (
     DEFAULT_OPTIONS,
     EMPTY_REPORT,
+    FORMATS,
     OPERATIONS,
     OPTIONS,
     QUERIES,
     REPORT,
+    TYPES,
     Operation,
     Report,
     suggestion,
@@ -251,6 +253,15 @@ class Session:
         return self._find(Solver, name)
 
     def _find(self, holder: type[K], name: str) -> K:
+        # Asking the daemon for an alias of another user's object would copy it.
+        for found in self.objects() if name.startswith("~") else ():
+            if found["name"] == name:
+                kind, layout = TYPES[found["type"]], FORMATS[found["format"]]
+                rows, cols = int(found["rows"]), int(found["cols"])
+                is_dense = found["format"].endswith("_major") and rows * cols > 0
+                batch = int(found["entries"]) // (rows * cols) if is_dense else 1
+                shape = _arrays.natural_shape((kind, layout, rows, cols, batch, 0, ()))
+                return holder(self, name, kind, layout, shape)
         (alias,) = self._run("get", [self._by_name(name)], [Expected("out")], {})
         return holder(alias.connection, name, alias._kind, alias._layout, alias.shape)
 
