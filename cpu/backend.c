@@ -175,7 +175,7 @@ static int cpu_repeat(struct la_queue *q, const struct la_loop *loop)
 
 const struct la_backend cpu_backend = {
     .version = LA_BACKEND_VERSION,
-    .speed = { 3e-7, 2e10, 3e10, 300 },
+    .speed = { 3e-7, 2e10, 3e10, 500 },
     .count = cpu_count,
     .open = cpu_open,
     .close = cpu_close,

@@ -34,7 +34,7 @@ static bool demands_more(const struct search *s)
     const double cheap_seconds = 0.05;
 
     return !type_is_single(s->is.a->type) && !s->asked.options.null_space &&
-           cost_of_sparse_lu(&s->is, NULL) < cheap_seconds;
+           cost_of_sparse_lu(&s->is, s->analysis) < cheap_seconds;
 }
 
 /* Jacobi needs no set-up, so it goes first if it could be done within `seconds`. */

@@ -171,9 +171,11 @@ static void set_up_least_squares(struct solve *s, bool scaling_asked)
         s->k.column_scales = scales;
         s->rules.systems->report->precond = GPULA_PRECOND_JACOBI;
     }
-    /* The error of x goes with the square of the condition number, so every digit is needed. */
+    /* The error of x goes with the square of the condition number, so every digit is needed. Single
+     * precision has none to spare, and goes on until it stalls. */
     if (goal->rounding > 0)
-        *goal = (struct la_goal){ goal->rounding, 0, INFINITY, goal->rounding };
+        *goal = (struct la_goal){ goal->rounding / (type_is_single(s->k.a->type) ? 256 : 1), 0,
+                                  INFINITY, goal->rounding };
 }
 
 static void set_up_null_space(struct solve *s)
@@ -200,7 +202,11 @@ static int64_t limit_of(int64_t given, const gpula_array *a, bool least_squares)
 {
     int64_t n = MIN(a->rows, a->cols);
 
-    return given ? MIN(given, INT64_MAX / 4) : least_squares ? 20 * n + 1000 : 10 * n + 100;
+    if (given)
+        return MIN(given, INT64_MAX / 4);
+    /* LSMR cannot tell slow progress from none, so its work is bounded instead. */
+    return least_squares ? MIN(20 * n + 1000, 5000 + 1000000000 / MAX(a->entries, 1))
+                         : 10 * n + 100;
 }
 
 /* Long enough for news to cross a two-dimensional mesh many times. Who sets a limit gets it. */

@@ -96,8 +96,10 @@ static struct la_array *new_solver(struct la_task *task, struct la_array *old, s
                      asked.options.precond == was->asked.options.precond;
     struct la_array *made;
 
-    /* Where a solver failed with nothing stale in it, its method is at fault. */
-    if (!as_before || !array_is_sparse(&a->shape) || (was->has_failed && !was->lender))
+    /* Where a solver failed with nothing stale in it, its method is at fault; and where `auto`
+     * chose the method, it may as well choose again. */
+    if (!as_before || !array_is_sparse(&a->shape) ||
+        (was->has_failed && (!was->lender || !asked.options.method)))
         return la_strategy_prepare(task, a, &asked);
     la_sparse_require_finite(q, a, "a");
     made = la_solver_new(q, a, &asked);
@@ -110,6 +112,11 @@ static struct la_array *new_solver(struct la_task *task, struct la_array *old, s
                                    la_sparse_lu_analyse(q, &a->sparse.csr, was->sparse_lu, true));
     else
         la_solver_factorise(q, made, was->method);
+    if (la_status(q) == GPULA_EINVAL && !asked.options.method && !asked.options.precond) {
+        la_array_unref(q, made); /* the new values do not suit what `auto` chose for the old */
+        q->error.status = 0;
+        return la_strategy_prepare(task, a, &asked);
+    }
     return la_array_unless_failed(q, made);
 }
 

@@ -79,6 +79,25 @@ static bool scale_by_diagonal(struct columns *c)
     return true;
 }
 
+/* Likewise for such a matrix whose columns have been scaled, which scaling rows first would hide.
+ */
+static bool scale_columns_by_diagonal(struct columns *c)
+{
+    for (int32_t j = 0; j < c->n; j++) {
+        double diagonal = 0, largest = 0;
+
+        for (int32_t e = c->offsets[j]; e < c->offsets[j + 1]; e++) {
+            keep_larger(&largest, columns_size(c, e));
+            diagonal = c->rows[e] == j ? columns_size(c, e) : diagonal;
+        }
+        if (diagonal == 0 || largest > 4 * diagonal)
+            return false;
+        c->row_scales[j] = 1;
+        c->col_scales[j] = unit_scale(diagonal);
+    }
+    return true;
+}
+
 static void scale_by_largest(struct columns *c)
 {
     memset(c->row_scales, 0, (size_t)c->n * sizeof *c->row_scales);
@@ -99,7 +118,7 @@ static void equilibrate(struct columns *c)
 {
     int64_t parts = 1 + c->is_complex;
 
-    if (!scale_by_diagonal(c))
+    if (!scale_by_diagonal(c) && !scale_columns_by_diagonal(c))
         scale_by_largest(c);
     for (int32_t j = 0; j < c->n; j++)
         for (int64_t at = c->offsets[j] * parts; at < c->offsets[j + 1] * parts; at++)

@@ -132,6 +132,30 @@ static void estimate_any_pivots(struct la_queue *q, const struct columns *c, str
     free(nodes);
 }
 
+/* One long row, such as a circuit's ground, would make all its columns look like neighbours. */
+static int order_without_long_rows(struct la_queue *q, const struct columns *c, int32_t *places)
+{
+    int32_t longest = (int32_t)fmax(16, 10 * sqrt(c->n)), kept = 0;
+    int32_t *lengths = host_array(q, c->n, sizeof *lengths);
+    struct columns rest = *c;
+
+    rest.offsets = host_array(q, (int64_t)c->n + 1, sizeof *rest.offsets);
+    rest.rows = host_array(q, c->offsets[c->n], sizeof *rest.rows);
+    if (lengths && rest.offsets && rest.rows) {
+        for (int32_t e = 0; e < c->offsets[c->n]; e++)
+            lengths[c->rows[e]]++;
+        for (int32_t j = 0; j < c->n; rest.offsets[++j] = kept)
+            for (int32_t e = c->offsets[j]; e < c->offsets[j + 1]; e++)
+                if (lengths[c->rows[e]] <= longest)
+                    rest.rows[kept++] = c->rows[e];
+        superlu_order_columns(q, &rest, places);
+    }
+    free(lengths);
+    free(rest.offsets);
+    free(rest.rows);
+    return la_status(q);
+}
+
 int columns_order(struct la_queue *q, const struct columns *c, bool may_trust_diagonal,
                   struct elimination *e)
 {
@@ -142,7 +166,7 @@ int columns_order(struct la_queue *q, const struct columns *c, bool may_trust_di
         return la_status(q);
     if (e->on_diagonal)
         order_symmetric(q, c, e);
-    else if (!superlu_order_columns(q, c, e->places))
+    else if (!order_without_long_rows(q, c, e->places))
         estimate_any_pivots(q, c, e);
     e->flops *= c->is_complex ? 4 : 1;
     return la_status(q);

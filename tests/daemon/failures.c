@@ -151,8 +151,10 @@ static long sweep(const struct trial *trial, enum fault kind)
             valid = !status;
         else if (!status)
             expect_same(&found, &expected);
-        else if (!struck || (status != GPULA_ENOMEM && status != GPULA_EDEVICE &&
-                             status != GPULA_EUNREACHABLE && status != GPULA_EDEPENDENCY))
+        else if (!struck ||
+                 (status != GPULA_ENOMEM && status != GPULA_EDEVICE &&
+                  status != GPULA_EUNREACHABLE && status != GPULA_EDEPENDENCY &&
+                  status != GPULA_ESTALE)) /* the connection was lost between two calls */
             fail_msg("%s, failing chance %ld, gave %s: %s", name_of(op_names, trial->op), chance,
                      gpula_status_name(status), gpula_message(g));
         gpula_array_free(&found);

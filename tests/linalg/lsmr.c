@@ -127,7 +127,20 @@ static void lsmr_is_not_ok_with_zero_for_a_huge_b(void)
     assert_true(report.status > 0 || cabs(get(&x, 0, 0) / 1.5e308 - 1) < 1e-7);
 }
 
+/* The error goes with the square of the condition number, here about 4000. */
+static void single_precision_goes_on_until_it_stalls(void)
+{
+    gpula_array a = second_difference(GPULA_F32, 100), expected = filled(GPULA_F32, 100, 1, 1);
+    gpula_array b = filled(GPULA_F32, 100, 1, 0), x = filled(GPULA_F32, 100, 1, NAN);
+
+    set(&b, 0, 0, 1);
+    set(&b, 99, 0, 1);
+    assert_ok(CALL(GPULA_OP_LSTSQ, { a, b }, { &x }, { .method = GPULA_METHOD_LSMR }));
+    assert_at_most(distance(&x, &expected), 1e-3);
+}
+
 const struct test lsmr_tests[] = {
+    TEST(single_precision_goes_on_until_it_stalls),
     TEST(lsmr_is_not_ok_with_zero_for_a_huge_b),
     TEST(lsmr_agrees_with_the_svd_in_every_shape),
     TEST(of_many_solutions_the_shortest_is_found),

@@ -170,7 +170,24 @@ static void sparse_lu_can_be_cancelled(void)
     assert_int_equal(looks, 3);
 }
 
+static void scaled_columns_are_not_singular(void)
+{
+    gpula_array grid = generated("poisson2d-60"),
+                a = triplets(GPULA_F32, grid.rows, grid.rows, grid.entries);
+    gpula_array x = resident_output();
+
+    for (int64_t e = 0; e < grid.entries; e++) {
+        int32_t j = ((int32_t *)grid.col_index)[e];
+        uint64_t key = (uint64_t)j;
+
+        append(&a, ((int32_t *)grid.row_index)[e], j,
+               ((double *)grid.values)[e] * pow(10, 4 * random_real(&key)));
+    }
+    assert_ok(CALL(GPULA_OP_SOLVE, { a, filled(GPULA_F32, a.rows, 1, 1) }, { &x }, DIRECT()));
+}
+
 const struct test sparse_lu_tests[] = {
+    TEST(scaled_columns_are_not_singular),
     TEST(sparse_lu_solves_in_every_type_and_either_way_round),
     TEST(sparse_lu_names_each_kind_of_singularity),
     TEST(sparse_lu_takes_bad_scaling_and_knows_its_limits),

@@ -242,7 +242,24 @@ static void a_preconditioner_is_kept_until_the_steps_climb(void)
     }
 }
 
+static void auto_chooses_again_when_new_values_rule_multigrid_out(void)
+{
+    gpula_array a = generated("poisson3d-24"), b = filled(GPULA_F64, a.rows, 1, 1);
+    gpula_array solver = resident_output(), x = filled(GPULA_F64, a.rows, 1, NAN);
+    gpula_report report;
+
+    assert_ok(CALL(GPULA_OP_SOLVER, { a }, { &solver }));
+    *(double *)a.values = 0;
+    for (int step = 0; step < 2; step++) {
+        solver = updated(solver, values_of(&a), &report);
+        assert_ok(report);
+        assert_ok(CALL(GPULA_OP_SOLVE, { solver, b }, { &x }));
+        assert_at_most(residual(&a, &x, &b), 1e-8);
+    }
+}
+
 const struct test update_tests[] = {
+    TEST(auto_chooses_again_when_new_values_rule_multigrid_out),
     TEST(update_takes_unsorted_and_duplicate_entries_in_their_order),
     TEST(update_gives_what_a_new_put_would_in_every_form),
     TEST(update_refuses_another_pattern_and_renews_dense_factors),
