@@ -35,6 +35,7 @@ static inline struct la_scalars scalars_of(const struct tile *t)
 
 /* The loops work on copies of the arguments, scalars and totals: the compiler then knows that no
  * store of a step changes them, and keeps them in registers. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are statements */
 /* clang-format off */
 #define ROW_LOOP(count, call)                                                                      \
     const struct la_scalars s = scalars_of(t);                                                     \
@@ -86,6 +87,7 @@ static inline struct la_scalars scalars_of(const struct tile *t)
 #define TABLE_ROW(kind, name, Args, sums, maxima, end)                                             \
     { KIND_##kind, sums, maxima, FN(name##_tile), FN(name##_finish) },
 /* clang-format on */
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define LA_STEP_TABLE "cpu/step_table.h"
 #include "linalg/steps/each_type.h"

@@ -137,7 +137,7 @@ static void cuda_queue_free(struct la_queue *base)
         cuda_clear_shelves(q);
     if (q->graph)
         cudaGraphExecDestroy(q->graph);
-    for (size_t i = 0; i < ARRAY_LEN(q->events) && q->events[i]; i++)
+    for (int i = 0; i < 2 && q->events[i]; i++)
         cudaEventDestroy(q->events[i]);
     if (q->solver_params)
         cusolverDnDestroyParams(q->solver_params);

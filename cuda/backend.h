@@ -88,10 +88,10 @@ cublasOperation_t cuda_operation(gpula_transpose op);
 
 /* memory.c */
 cudaError_t cuda_make_pool(struct cuda_device *device);
-void *cuda_alloc(struct la_queue *q, size_t bytes);
-void cuda_release(struct la_queue *q, void *memory, size_t bytes);
-void cuda_trim(struct la_queue *q);
-void cuda_wait(struct la_queue *q);
+void *cuda_alloc(struct la_queue *base, size_t bytes);
+void cuda_release(struct la_queue *base, void *memory, size_t bytes);
+void cuda_trim(struct la_queue *base);
+void cuda_wait(struct la_queue *base);
 void cuda_clear_shelves(struct cuda_queue *q);
 
 /* steps.cu */
@@ -107,7 +107,7 @@ void *cuda_uneven_product(struct cuda_queue *q, const struct la_csr *a, const vo
                           gpula_type type);
 
 /* loop.c */
-int cuda_repeat(struct la_queue *q, const struct la_loop *loop);
+int cuda_repeat(struct la_queue *base, const struct la_loop *loop);
 
 /* sort.cu */
 void cuda_scan(struct la_queue *q, int32_t *counts, int64_t n);
@@ -118,10 +118,10 @@ void cuda_sparse_gemm(struct la_queue *q, const struct la_csr *a, const struct l
                       const struct la_csr *c);
 
 /* blas.c and lapack.c */
-void cuda_gemm(struct la_queue *q, const struct la_gemm *p);
-void cuda_trsm(struct la_queue *q, const struct la_trsm *p);
-void cuda_getrf(struct la_queue *q, const struct la_view *a, int32_t *pivots);
-void cuda_potrf(struct la_queue *q, const struct la_view *a, int32_t *failed_at);
+void cuda_gemm(struct la_queue *base, const struct la_gemm *p);
+void cuda_trsm(struct la_queue *base, const struct la_trsm *p);
+void cuda_getrf(struct la_queue *base, const struct la_view *a, int32_t *pivots);
+void cuda_potrf(struct la_queue *base, const struct la_view *a, int32_t *failed_at);
 
 /* tensor_gemm.c and small.cu */
 bool cuda_tensor_gemm(struct la_queue *q, const struct la_gemm *p);

@@ -92,23 +92,28 @@ bool entry_next(const gpula_array *a, struct entry *entry)
 int matrix_init(struct matrix *m, gpula_array shape, size_t max_bytes, struct error *error)
 {
     size_t bytes;
+    int rc;
 
     *m = (struct matrix){ .dimensions = shape.batch > 1 ? 3 : 2 };
-    if (array_check(&shape, "the matrix", error))
-        return error->status;
+    rc = array_check(&shape, "the matrix", error);
+    if (rc)
+        return rc;
     bytes = extent_bytes(array_extent(&shape, PART_VALUES));
-    if (bytes > max_bytes)
-        return error_set(error, GPULA_ELIMIT,
-                         "a dense %" PRId64 " x %" PRId64
-                         " matrix takes %zu bytes; the limit is %zu (see --max-bytes)",
-                         shape.rows, shape.cols, bytes, max_bytes);
+    if (bytes > max_bytes) {
+        error_set(error, GPULA_ELIMIT,
+                  "a dense %" PRId64 " x %" PRId64
+                  " matrix takes %zu bytes; the limit is %zu (see --max-bytes)",
+                  shape.rows, shape.cols, bytes, max_bytes);
+        return GPULA_ELIMIT;
+    }
     m->array = shape;
     m->array.values = m->array.row_index = m->array.col_index = NULL;
     for (int part = 0; part < array_parts(&shape); part++) {
         bytes = extent_bytes(array_extent(&shape, part));
         if (!(*array_pointer(&m->array, part) = calloc(MAX(bytes, 1), 1))) {
             matrix_fini(m);
-            return error_set(error, GPULA_ENOMEM, "no memory for %zu bytes", bytes);
+            error_set(error, GPULA_ENOMEM, "no memory for %zu bytes", bytes);
+            return GPULA_ENOMEM;
         }
     }
     return 0;

@@ -221,7 +221,7 @@ void la_factors_substitute(struct la_queue *q, const struct la_factors *f, gpula
         return;
     }
     if (f->method != GPULA_METHOD_CHOLESKY) {
-        for (size_t i = 0; i < ARRAY_LEN(in_turn); i++)
+        for (size_t i = 0; i < 2; i++)
             if (in_turn[i]->t.values)
                 la_triangular_solve(q, in_turn[i], op, y);
         return;

@@ -21,8 +21,10 @@ struct la_array *la_sparse_op(struct la_queue *q, struct la_array *a, gpula_tran
 {
     bool conjugate = op == GPULA_ADJOINT && type_is_complex(a->shape.type);
     struct la_array *_Atomic *cache = &a->sparse.transposes[conjugate];
-    struct la_array *cached = op == GPULA_AS_IS ? a : atomic_load(cache);
+    struct la_array *cached = atomic_load(cache);
 
+    if (op == GPULA_AS_IS)
+        return a;
     return cached ? cached : la_array_publish(q, cache, la_sparse_transposed(q, a, op));
 }
 

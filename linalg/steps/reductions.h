@@ -70,7 +70,7 @@ LA_INLINE void FN(reduce_fold)(enum reduction_kind kind, const struct reduction 
             sums[1] += RE(x) * IM(y) - IM(x) * RE(y);
         break;
     case REDUCE_NORM:
-        if (sizeof(R) == sizeof(f32)) /* every square is an ordinary double */
+        if (sizeof(R) == 4) /* every square is an ordinary double */
             sums[1] += FN(inner)(x, x);
         else
             FN(norm_add)(sums, x);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 static const char *const texts[] = {
+    /* NOLINTNEXTLINE(bugprone-suspicious-missing-comma): one text on two lines */
     "%%MatrixMarket matrix coordinate complex hermitian\n% note\n3 3 9\n1 1 2.5 0\n2 1 1e-3 -4\n"
     "3 1 .5 6D2\n2 2 inf 0\n3 2 0.12345678901234567 1\n3 3 7 0\r\n3 3 1 0\n3 3 2 0\n\n3 3 3 0\n",
     "%%MatrixMarket matrix array real skew-symmetric\n3 3\n1\n2\n3\n",

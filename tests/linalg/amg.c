@@ -76,21 +76,19 @@ static void amg_steps_hardly_grow_with_size(void)
         { { 2, .insulated = true }, 30, 120, 16 },
     };
 
-    FOR_EACH(type, float_types)
-    FOR_EACH(c, cases)
-    {
-        double few = steps_of_cg(diffusion(*type, c->grid, c->small));
-        double more = steps_of_cg(diffusion(*type, c->grid, c->large));
+    FOR_EACH (type, float_types)
+        FOR_EACH (c, cases) {
+            double few = steps_of_cg(diffusion(*type, c->grid, c->small));
+            double more = steps_of_cg(diffusion(*type, c->grid, c->large));
 
-        assert_at_most(more, c->most);
-        assert_at_most(more, few + 6);
-    }
+            assert_at_most(more, c->most);
+            assert_at_most(more, few + 6);
+        }
 }
 
 static void amg_takes_a_declared_null_space(void)
 {
-    FOR_EACH(type, float_types)
-    {
+    FOR_EACH (type, float_types) {
         gpula_array a = diffusion(*type, (struct grid){ 3, .contrast = 10, .insulated = true }, 18);
         gpula_options options = AMG_CG(.null_space = GPULA_NULL_SPACE_CONSTANT);
 
@@ -110,14 +108,13 @@ static void amg_takes_convection(void)
         { { 2, .wind = 1000 }, 100, 28 },
     };
 
-    FOR_EACH(type, float_types)
-    FOR_EACH(c, cases)
-    {
-        gpula_array a = diffusion(*type, c->grid, c->side), none = { 0 };
+    FOR_EACH (type, float_types)
+        FOR_EACH (c, cases) {
+            gpula_array a = diffusion(*type, c->grid, c->side), none = { 0 };
 
-        assert_at_most(steps_to_solve(a, none, AMG(.method = GPULA_METHOD_BICGSTAB)), c->most);
-        assert_at_most(steps_to_solve(a, none, AMG(.method = GPULA_METHOD_GMRES)), 2 * c->most);
-    }
+            assert_at_most(steps_to_solve(a, none, AMG(.method = GPULA_METHOD_BICGSTAB)), c->most);
+            assert_at_most(steps_to_solve(a, none, AMG(.method = GPULA_METHOD_GMRES)), 2 * c->most);
+        }
 }
 
 /* In any order of the unknowns, and with either sign. */
@@ -160,8 +157,7 @@ static gpula_array truss(gpula_type type, int64_t length, int64_t height, gpula_
             set(modes, 2 * i + k, 2, (double)(k ? x : -y) * (type_is_complex(type) ? I : 1));
             append(&a, 2 * i + k, 2 * i + k, x == 0);
         }
-        FOR_EACH(spring, springs)
-        {
+        FOR_EACH (spring, springs) {
             const int64_t *d = *spring, ends[] = { i, i + d[0] * height + d[1] };
 
             for (int k = 0; k < 16 && x + d[0] < length && y + d[1] >= 0 && y + d[1] < height; k++)
@@ -174,17 +170,17 @@ static gpula_array truss(gpula_type type, int64_t length, int64_t height, gpula_
 
 static void amg_takes_rigid_motions_for_elasticity(void)
 {
-    FOR_EACH(type, float_types)
-    for (int64_t height = 6; height <= 24; height *= 4) {
-        gpula_array modes, a = truss(*type, 8 * height, height, &modes);
-        double with_modes = steps_to_solve(a, modes, AMG_CG(.block_size = 2));
-        double without = steps_to_solve(a, (gpula_array){ 0 }, AMG_CG(.block_size = 2));
+    FOR_EACH (type, float_types)
+        for (int64_t height = 6; height <= 24; height *= 4) {
+            gpula_array modes, a = truss(*type, 8 * height, height, &modes);
+            double with_modes = steps_to_solve(a, modes, AMG_CG(.block_size = 2));
+            double without = steps_to_solve(a, (gpula_array){ 0 }, AMG_CG(.block_size = 2));
 
-        assert_at_most(with_modes, 20);
-        assert_at_most(without, 100);
-        if (epsilon_of(*type) < 1e-10)
-            assert_at_most(1.5 * with_modes, without);
-    }
+            assert_at_most(with_modes, 20);
+            assert_at_most(without, 100);
+            if (epsilon_of(*type) < 1e-10)
+                assert_at_most(1.5 * with_modes, without);
+        }
 }
 
 /* S A S has the smooth vector 1 / S, and entries far outside the range of single precision. */
@@ -192,8 +188,7 @@ static void amg_follows_a_mode_through_any_scaling(void)
 {
     static const double sizes[] = { 1e-120, 1, 1e120 };
 
-    FOR_EACH(size, sizes)
-    {
+    FOR_EACH (size, sizes) {
         gpula_array a = diffusion(GPULA_F64, (struct grid){ 2 }, 50);
         gpula_array mode = filled(GPULA_F64, a.rows, 1, 0);
         const int32_t *rows = a.row_index, *cols = a.col_index;
@@ -253,8 +248,7 @@ static void amg_only_smooths_what_will_not_coarsen(void)
 {
     static const int64_t sizes[] = { 0, 1, 2, 256, 257, 3000 };
 
-    FOR_EACH(n, sizes)
-    {
+    FOR_EACH (n, sizes) {
         assert_at_most(steps_of_cg(band(*n, 3, 0)), 2);
         assert_at_most(steps_of_cg(band(*n, 10, -1)), 10);
         assert_at_most(steps_of_cg(band(*n, 4, 1)), 10);
@@ -264,18 +258,18 @@ static void amg_only_smooths_what_will_not_coarsen(void)
 /* Every pair of nodes floats free, and so does each node that has an empty row. */
 static void amg_copes_with_many_null_vectors(void)
 {
-    FOR_EACH(type, float_types)
-    for (int64_t n = 90; n <= 9000; n *= 10) {
-        gpula_array a = triplets(*type, n, n, 2 * n);
+    FOR_EACH (type, float_types)
+        for (int64_t n = 90; n <= 9000; n *= 10) {
+            gpula_array a = triplets(*type, n, n, 2 * n);
 
-        for (int64_t i = 0; i < n; i += 3) {
-            double weight = 2 + creal(random_number(GPULA_F64));
+            for (int64_t i = 0; i < n; i += 3) {
+                double weight = 2 + creal(random_number(GPULA_F64));
 
-            for (int k = 0; k < 4; k++)
-                append(&a, i + k / 2, i + k % 2, k % 3 ? -weight : weight);
+                for (int k = 0; k < 4; k++)
+                    append(&a, i + k / 2, i + k % 2, k % 3 ? -weight : weight);
+            }
+            assert_at_most(steps_of_cg(a), 4);
         }
-        assert_at_most(steps_of_cg(a), 4);
-    }
 }
 
 static void amg_repeats_bit_for_bit(void)
@@ -283,8 +277,7 @@ static void amg_repeats_bit_for_bit(void)
     gpula_array matrices[] = { diffusion(GPULA_F64, (struct grid){ 3, .contrast = 100 }, 20),
                                graph_with_hubs(GPULA_F64, 8000) };
 
-    FOR_EACH(a, matrices)
-    {
+    FOR_EACH (a, matrices) {
         gpula_array b = random_dense(GPULA_F64, GPULA_COL_MAJOR, a->rows, 1);
         gpula_array x = filled(GPULA_F64, a->rows, 1, 0), again = filled(GPULA_F64, a->rows, 1, 1);
 

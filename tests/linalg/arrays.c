@@ -7,15 +7,17 @@ static void arrays_return_as_they_went_in_either_order(void)
                                          { 1, 300, 1 }, { 1025, 1, 1 }, { 33, 257, 1 },
                                          { 3, 5, 700 }, { 2, 5000, 1 } };
 
-    FOR_EACH(type, float_types)
-    FOR_EACH(shape, shapes) FOR_EACH(from, dense_formats) FOR_EACH(to, dense_formats)
-    {
-        gpula_array a = random_batch(*type, *from, (*shape)[0], (*shape)[1], (*shape)[2]);
-        gpula_array back = poisoned(*type, *to, a.rows, a.cols, a.batch, 1);
+    FOR_EACH (type, float_types)
+        FOR_EACH (shape, shapes)
+            FOR_EACH (from, dense_formats)
+                FOR_EACH (to, dense_formats) {
+                    gpula_array a =
+                        random_batch(*type, *from, (*shape)[0], (*shape)[1], (*shape)[2]);
+                    gpula_array back = poisoned(*type, *to, a.rows, a.cols, a.batch, 1);
 
-        assert_ok(CALL(GPULA_OP_GET, { put(a) }, { &back }));
-        assert_at_most(distance(&a, &back), 0);
-    }
+                    assert_ok(CALL(GPULA_OP_GET, { put(a) }, { &back }));
+                    assert_at_most(distance(&a, &back), 0);
+                }
 }
 
 static void gaps_in_an_output_are_left_alone(void)

@@ -59,9 +59,9 @@ static void auto_solves_small_systems_that_defeat_an_iteration(void)
     };
     gpula_array nothing = resident_output();
 
-    FOR_EACH(dense, cases)
-    assert_int_equal(solve_for_ones("a 2 x 2 matrix", sparse_of(dense)).method,
-                     GPULA_METHOD_DIRECT);
+    FOR_EACH (dense, cases)
+        assert_int_equal(solve_for_ones("a 2 x 2 matrix", sparse_of(dense)).method,
+                         GPULA_METHOD_DIRECT);
     assert_ok(CALL(GPULA_OP_SOLVE, { triplets(GPULA_F64, 0, 0, 0), filled(GPULA_F64, 0, 1, 0) },
                    { &nothing }));
     assert_status(CALL(GPULA_OP_SOLVE,
@@ -97,8 +97,7 @@ static void auto_starts_with_what_suits_the_matrix_and_says_so(void)
           "symmetric, 5000 zeros on the diagonal; direct, ordered by COLAMD", GPULA_METHOD_DIRECT },
     };
 
-    FOR_EACH(c, cases)
-    {
+    FOR_EACH (c, cases) {
         gpula_report report = solve_for_ones(c->diagnosis, c->a),
                      foreseen = CALL(GPULA_OP_DIAGNOSE, { c->a });
 
@@ -141,8 +140,8 @@ static void auto_solves_the_generated_families(void)
     static const char *const names[] = { "anisotropic-14", "elasticity-8", "powerlaw-5k",
                                          "diffusion-14",   "mesh-4k",      "heat-14" };
 
-    FOR_EACH(name, names)
-    solve_for_ones(*name, generated(*name));
+    FOR_EACH (name, names)
+        solve_for_ones(*name, generated(*name));
 }
 
 static void auto_answers_a_semidefinite_system_if_it_can(void)

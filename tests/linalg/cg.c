@@ -14,8 +14,7 @@ static gpula_array weighted_grid(gpula_type type, int64_t side, bool hub)
         int64_t neighbours[] = { i % side ? i - 1 : -1, i - side, hub && i ? 0 : -1 };
 
         append(&a, i, i, 0.05);
-        FOR_EACH(j, neighbours)
-        {
+        FOR_EACH (j, neighbours) {
             number weight = random_number(type) / (*j ? 1 : (double)side);
 
             if (*j < 0)
@@ -38,23 +37,28 @@ static void cg_reaches_the_default_goal_and_reports_the_truth(void)
         { 0, 1, false }, { 1, 1, false }, { 7, 3, false }, { 45, 1, false }, { 25, 2, true }
     };
 
-    FOR_EACH(type, float_types)
-    FOR_EACH(c, cases)
-    for (gpula_precond precond = GPULA_PRECOND_NONE; precond <= GPULA_PRECOND_JACOBI; precond++) {
-        gpula_array a = weighted_grid(*type, c->side, c->hub);
-        gpula_array b = random_dense(*type, dense_formats[random_below(2)], a.rows, c->columns);
-        gpula_array x = poisoned(*type, dense_formats[random_below(2)], a.rows, c->columns, 1, 1);
-        gpula_report report = CALL(GPULA_OP_SOLVE, { a, b }, { &x }, CG(.precond = precond));
-        bool single = epsilon_of(*type) > 1e-10;
+    FOR_EACH (type, float_types)
+        FOR_EACH (c, cases)
+            for (gpula_precond precond = GPULA_PRECOND_NONE; precond <= GPULA_PRECOND_JACOBI;
+                 precond++) {
+                gpula_array a = weighted_grid(*type, c->side, c->hub);
+                gpula_array b =
+                    random_dense(*type, dense_formats[random_below(2)], a.rows, c->columns);
+                gpula_array x =
+                    poisoned(*type, dense_formats[random_below(2)], a.rows, c->columns, 1, 1);
+                gpula_report report =
+                    CALL(GPULA_OP_SOLVE, { a, b }, { &x }, CG(.precond = precond));
+                bool single = epsilon_of(*type) > 1e-10;
 
-        assert_ok(report);
-        assert_int_equal(report.precond, precond);
-        assert_at_most(report.residual, single ? 1e-5 : 1e-8);
-        assert_at_most(report.backward_error, single ? 1e-5 : 1e-9);
-        /* Summing duplicates rounds A. */
-        assert_at_most(fabs(report.residual - residual(&a, &x, &b)), 20 * epsilon_of(*type));
-        assert_at_most((double)report.iterations, 150);
-    }
+                assert_ok(report);
+                assert_int_equal(report.precond, precond);
+                assert_at_most(report.residual, single ? 1e-5 : 1e-8);
+                assert_at_most(report.backward_error, single ? 1e-5 : 1e-9);
+                /* Summing duplicates rounds A. */
+                assert_at_most(fabs(report.residual - residual(&a, &x, &b)),
+                               20 * epsilon_of(*type));
+                assert_at_most((double)report.iterations, 150);
+            }
 }
 
 static void success_is_checked(void)
@@ -79,8 +83,7 @@ static void the_limit_on_steps_is_exact(void)
     gpula_array a = put(second_difference(GPULA_F64, 3000)), b = filled(GPULA_F64, 3000, 1, 1),
                 x = resident_output();
 
-    FOR_EACH(limit, limits)
-    {
+    FOR_EACH (limit, limits) {
         gpula_report report = CALL(GPULA_OP_SOLVE, { a, b }, { &x }, CG(.max_iter = *limit));
 
         assert_status(report, GPULA_MAX_ITERATIONS);
@@ -132,8 +135,7 @@ static void a_zero_column_gives_zero_and_harms_no_other(void)
                 expected = MATRIX(3, 3, 0, 1, 0, 0, 1, 0, 0, 1, 0);
     gpula_array guesses[] = { { 0 }, filled(GPULA_F64, 3, 3, 5) };
 
-    FOR_EACH(x0, guesses)
-    {
+    FOR_EACH (x0, guesses) {
         gpula_array x = filled(GPULA_F64, 3, 3, NAN);
 
         assert_ok(CALL(GPULA_OP_SOLVE, { second_difference(GPULA_F64, 3), b, *x0 }, { &x }, CG()));
@@ -163,8 +165,7 @@ static void the_size_of_b_does_not_matter(void)
         { GPULA_F64, 1e-250 }, { GPULA_F64, 1e250 }, { GPULA_F32, 1e-30 }, { GPULA_F32, 1e30 }
     };
 
-    FOR_EACH(c, cases)
-    {
+    FOR_EACH (c, cases) {
         gpula_array a = second_difference(c->type, 10), b = filled(c->type, 10, 1, c->size),
                     x = filled(c->type, 10, 1, NAN);
 
@@ -233,8 +234,8 @@ static void check_scattered(gpula_type type)
     }
     resident = put(a);
     assert_ok(CALL(GPULA_OP_SOLVE, { resident, b }, { &x }, CG(.precond = GPULA_PRECOND_JACOBI)));
-    assert_non_null(((struct la_array *)(uintptr_t)resident.object)
-                        ->sparse.renumbered); /* NOLINT(*-no-int-to-ptr) */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    assert_non_null(((struct la_array *)(uintptr_t)resident.object)->sparse.renumbered);
     assert_at_most(residual(&a, &x, &b), epsilon_of(type) > 1e-10 ? 1e-5 : 1e-8);
     report = CALL(GPULA_OP_SOLVE, { resident, b, x }, { &x }, CG());
     assert_ok(report);
@@ -243,8 +244,8 @@ static void check_scattered(gpula_type type)
 
 static void a_scattered_matrix_is_solved_in_the_callers_numbering(void)
 {
-    FOR_EACH(type, float_types)
-    check_scattered(*type);
+    FOR_EACH (type, float_types)
+        check_scattered(*type);
 }
 
 static int cancel_after(void *looks_left)
@@ -272,8 +273,7 @@ static void the_history_has_the_residual_of_each_step(void)
     gpula_array a = second_difference(GPULA_F64, 10), b = filled(GPULA_F64, 10, 2, 3),
                 x = resident_output();
 
-    FOR_EACH(format, dense_formats)
-    {
+    FOR_EACH (format, dense_formats) {
         gpula_array history = poisoned(GPULA_F64, *format, 8, 2, 1, 0);
 
         assert_ok(CALL(GPULA_OP_SOLVE, { a, b }, { &x, NULL, NULL, &history }, CG()));

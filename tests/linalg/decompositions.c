@@ -61,12 +61,12 @@ static gpula_array random_hermitian(gpula_type type, gpula_format format, int64_
 {
     gpula_array a = random_batch(type, format, n, n, batch);
 
-    FOR_MEMBERS(&a)
-    for (int64_t i = 0; i < n; i++) {
-        set(&a, k * n + i, i, shift + creal(get(&a, k * n + i, i)));
-        for (int64_t j = 0; j < i; j++)
-            set(&a, k * n + j, i, conj(get(&a, k * n + i, j)));
-    }
+    FOR_MEMBERS (&a)
+        for (int64_t i = 0; i < n; i++) {
+            set(&a, k * n + i, i, shift + creal(get(&a, k * n + i, i)));
+            for (int64_t j = 0; j < i; j++)
+                set(&a, k * n + j, i, conj(get(&a, k * n + i, j)));
+        }
     return a;
 }
 
@@ -74,30 +74,31 @@ static gpula_array random_hermitian(gpula_type type, gpula_format format, int64_
 
 static void lu_multiplies_back_to_the_permuted_rows(void)
 {
-    FOR_EACH(type, float_types) FOR_EACH(s, shapes) FOR_EACH(format, dense_formats)
-    {
-        gpula_array a = random_batch(*type, *format, (*s)[0], (*s)[1], (*s)[2]);
-        int64_t m = a.rows, n = a.cols;
-        gpula_array l = part_of(&a, *type, m, MIN(m, n)), u = part_of(&a, *type, MIN(m, n), n);
-        gpula_array p = part_of(&a, GPULA_I32, m, 1);
+    FOR_EACH (type, float_types)
+        FOR_EACH (s, shapes)
+            FOR_EACH (format, dense_formats) {
+                gpula_array a = random_batch(*type, *format, (*s)[0], (*s)[1], (*s)[2]);
+                int64_t m = a.rows, n = a.cols;
+                gpula_array l = part_of(&a, *type, m, MIN(m, n)),
+                            u = part_of(&a, *type, MIN(m, n), n);
+                gpula_array p = part_of(&a, GPULA_I32, m, 1);
 
-        assert_ok(CALL(GPULA_OP_LU, { a }, { &l, &u, &p }));
-        FOR_MEMBERS(&a)
-        {
-            gpula_array permuted = member(&a, k), lk = member(&l, k);
-            const int32_t *order = (int32_t *)p.values + k * m;
-            int64_t sum = 0;
+                assert_ok(CALL(GPULA_OP_LU, { a }, { &l, &u, &p }));
+                FOR_MEMBERS (&a) {
+                    gpula_array permuted = member(&a, k), lk = member(&l, k);
+                    const int32_t *order = (int32_t *)p.values + k * m;
+                    int64_t sum = 0;
 
-            for (int64_t i = 0; i < m; sum += order[i++])
-                for (int64_t j = 0; j < n; j++)
-                    set(&permuted, i, j, get(&a, k * m + order[i], j));
-            assert_int_equal(sum, m * (m - 1) / 2);
-            assert_product(permuted, lk, member(&u, k));
-            assert_upper(member(&u, k));
-            assert_upper(op_of(&lk, GPULA_TRANSPOSE));
-            assert_at_most(largest(&lk), 1.5);
-        }
-    }
+                    for (int64_t i = 0; i < m; sum += order[i++])
+                        for (int64_t j = 0; j < n; j++)
+                            set(&permuted, i, j, get(&a, k * m + order[i], j));
+                    assert_int_equal(sum, m * (m - 1) / 2);
+                    assert_product(permuted, lk, member(&u, k));
+                    assert_upper(member(&u, k));
+                    assert_upper(op_of(&lk, GPULA_TRANSPOSE));
+                    assert_at_most(largest(&lk), 1.5);
+                }
+            }
 }
 
 static void lu_names_a_zero_pivot_and_still_factorises(void)
@@ -122,21 +123,21 @@ static void lu_names_the_member_that_overflows(void)
 
 static void cholesky_multiplies_back(void)
 {
-    FOR_EACH(type, float_types) FOR_EACH(s, shapes) FOR_EACH(format, dense_formats)
-    {
-        int64_t n = (*s)[0];
-        gpula_array a = random_hermitian(*type, *format, n, (*s)[2], 2 * (double)n);
-        gpula_array l = part_of(&a, *type, n, n);
+    FOR_EACH (type, float_types)
+        FOR_EACH (s, shapes)
+            FOR_EACH (format, dense_formats) {
+                int64_t n = (*s)[0];
+                gpula_array a = random_hermitian(*type, *format, n, (*s)[2], 2 * (double)n);
+                gpula_array l = part_of(&a, *type, n, n);
 
-        assert_ok(CALL(GPULA_OP_CHOLESKY, { a }, { &l }));
-        FOR_MEMBERS(&a)
-        {
-            gpula_array lk = member(&l, k);
+                assert_ok(CALL(GPULA_OP_CHOLESKY, { a }, { &l }));
+                FOR_MEMBERS (&a) {
+                    gpula_array lk = member(&l, k);
 
-            assert_product(member(&a, k), lk, op_of(&lk, GPULA_ADJOINT));
-            assert_upper(op_of(&lk, GPULA_ADJOINT));
-        }
-    }
+                    assert_product(member(&a, k), lk, op_of(&lk, GPULA_ADJOINT));
+                    assert_upper(op_of(&lk, GPULA_ADJOINT));
+                }
+            }
 }
 
 static void cholesky_names_the_member_and_the_pivot(void)
@@ -160,8 +161,7 @@ static void cholesky_and_eigh_need_symmetry_to_within_rounding(void)
     static const gpula_op ops[] = { GPULA_OP_CHOLESKY, GPULA_OP_EIGH };
     gpula_array out = resident_output();
 
-    FOR_EACH(op, ops)
-    {
+    FOR_EACH (op, ops) {
         gpula_array symmetric_only = literal(GPULA_C128, 2, 2, (number[]){ 2, I, I, 2 });
 
         out = resident_output();
@@ -186,8 +186,7 @@ static void check_qr(gpula_array a)
     gpula_array q = part_of(&a, a.type, a.rows, n), r = part_of(&a, a.type, n, a.cols);
 
     assert_ok(CALL(GPULA_OP_QR, { a }, { &q, &r }));
-    FOR_MEMBERS(&a)
-    {
+    FOR_MEMBERS (&a) {
         assert_product(member(&a, k), member(&q, k), member(&r, k));
         assert_orthonormal(member(&q, k));
         assert_upper(member(&r, k));
@@ -203,8 +202,7 @@ static void check_svd(gpula_array a)
     assert_ok(CALL(GPULA_OP_SVD, { a }, { &u, &s, &vt }));
     assert_ok(CALL(GPULA_OP_SVD, { a }, { NULL, &alone }));
     assert_at_most(distance(&s, &alone), rounding(&a) * largest(&s));
-    FOR_MEMBERS(&a)
-    {
+    FOR_MEMBERS (&a) {
         gpula_array sk = member(&s, k), vtk = member(&vt, k), ak = member(&a, k);
         gpula_array us = times_diagonal(member(&u, k), sk), found = product(&us, &vtk);
 
@@ -225,8 +223,7 @@ static void check_eigh(gpula_array a)
     assert_ok(CALL(GPULA_OP_EIGH, { a }, { &w, &v }));
     assert_ok(CALL(GPULA_OP_EIGH, { a }, { &alone }));
     assert_at_most(distance(&w, &alone), rounding(&a) * largest(&w));
-    FOR_MEMBERS(&a)
-    {
+    FOR_MEMBERS (&a) {
         gpula_array ak = member(&a, k), wk = member(&w, k), vk = member(&v, k);
         gpula_array av = product(&ak, &vk), vw = times_diagonal(vk, wk);
 
@@ -239,23 +236,26 @@ static void check_eigh(gpula_array a)
 
 static void qr_multiplies_back(void)
 {
-    FOR_EACH(type, float_types)
-    FOR_EACH(s, shapes)
-    check_qr(random_batch(*type, dense_formats[random_below(2)], (*s)[0], (*s)[1], (*s)[2]));
+    FOR_EACH (type, float_types)
+        FOR_EACH (s, shapes)
+            check_qr(
+                random_batch(*type, dense_formats[random_below(2)], (*s)[0], (*s)[1], (*s)[2]));
 }
 
 static void svd_multiplies_back(void)
 {
-    FOR_EACH(type, float_types)
-    FOR_EACH(s, shapes)
-    check_svd(random_batch(*type, dense_formats[random_below(2)], (*s)[0], (*s)[1], (*s)[2]));
+    FOR_EACH (type, float_types)
+        FOR_EACH (s, shapes)
+            check_svd(
+                random_batch(*type, dense_formats[random_below(2)], (*s)[0], (*s)[1], (*s)[2]));
 }
 
 static void eigh_multiplies_back(void)
 {
-    FOR_EACH(type, float_types)
-    FOR_EACH(s, shapes)
-    check_eigh(random_hermitian(*type, dense_formats[random_below(2)], (*s)[0], (*s)[2], 0));
+    FOR_EACH (type, float_types)
+        FOR_EACH (s, shapes)
+            check_eigh(
+                random_hermitian(*type, dense_formats[random_below(2)], (*s)[0], (*s)[2], 0));
 }
 
 /* Entry (i, j) times scale * grade^(i + j), which keeps a Hermitian matrix so. */
@@ -282,36 +282,35 @@ static void svd_qr_and_eigh_take_any_rank_and_scale(void)
 {
     static const int64_t orders[] = { 6, 37 };
 
-    FOR_EACH(type, float_types) FOR_EACH(n, orders)
-    {
-        double huge = real_type(*type) == GPULA_F32 ? 1e30 : 1e290;
-        gpula_array hard[] = {
-            filled(*type, *n, *n, 0),
-            filled(*type, *n, *n, 1),
-            identity(*type, *n),
-            faintly_coupled(*type, *n),
-            graded(random_hermitian(*type, GPULA_ROW_MAJOR, *n, 1, 0), huge, 1),
-            graded(random_hermitian(*type, GPULA_ROW_MAJOR, *n, 1, 0), 1 / huge, 1),
-            graded(random_hermitian(*type, GPULA_COL_MAJOR, *n, 1, 0), 1, 0.3),
-            random_of_rank(*type, *n, *n, *n - 1),
-            random_of_rank(*type, *n + 9, *n, *n / 2),
-        };
+    FOR_EACH (type, float_types)
+        FOR_EACH (n, orders) {
+            double huge = real_type(*type) == GPULA_F32 ? 1e30 : 1e290;
+            gpula_array hard[] = {
+                filled(*type, *n, *n, 0),
+                filled(*type, *n, *n, 1),
+                identity(*type, *n),
+                faintly_coupled(*type, *n),
+                graded(random_hermitian(*type, GPULA_ROW_MAJOR, *n, 1, 0), huge, 1),
+                graded(random_hermitian(*type, GPULA_ROW_MAJOR, *n, 1, 0), 1 / huge, 1),
+                graded(random_hermitian(*type, GPULA_COL_MAJOR, *n, 1, 0), 1, 0.3),
+                random_of_rank(*type, *n, *n, *n - 1),
+                random_of_rank(*type, *n + 9, *n, *n / 2),
+            };
 
-        for (size_t i = 0; i < ARRAY_LEN(hard); i++) {
-            check_qr(hard[i]);
-            check_svd(hard[i]);
-            if (i < ARRAY_LEN(hard) - 2)
-                check_eigh(hard[i]);
+            for (size_t i = 0; i < ARRAY_LEN(hard); i++) {
+                check_qr(hard[i]);
+                check_svd(hard[i]);
+                if (i < ARRAY_LEN(hard) - 2)
+                    check_eigh(hard[i]);
+            }
         }
-    }
 }
 
 static void svd_gives_either_set_of_vectors_alone_and_repeats(void)
 {
     static const int64_t sizes[][2] = { { 9, 4 }, { 4, 9 }, { 70, 70 } };
 
-    FOR_EACH(size, sizes)
-    {
+    FOR_EACH (size, sizes) {
         gpula_array a = random_dense(GPULA_F64, GPULA_ROW_MAJOR, (*size)[0], (*size)[1]);
         int64_t n = MIN(a.rows, a.cols);
         gpula_array u = filled(a.type, a.rows, n, NAN), u_alone = filled(a.type, a.rows, n, NAN);
@@ -341,16 +340,18 @@ static void decompositions_refuse_nan_and_inf_by_position(void)
                                     GPULA_OP_EIGH, GPULA_OP_INV,      GPULA_OP_DET, GPULA_OP_COND };
     static const double bad[] = { INFINITY, NAN };
 
-    FOR_EACH(op, ops) FOR_EACH(value, bad) FOR_EACH(format, dense_formats)
-    {
-        gpula_array a = random_hermitian(GPULA_F64, *format, 3, 1, 9);
+    FOR_EACH (op, ops)
+        FOR_EACH (value, bad)
+            FOR_EACH (format, dense_formats) {
+                gpula_array a = random_hermitian(GPULA_F64, *format, 3, 1, 9);
 
-        set(&a, 1, 2, *value);
-        assert_refused(run_on(*op, a), GPULA_EINVAL, "NaN or Inf at row 1, column 2");
-        assert_refused(run_on(*op, sparse_of(&a)), GPULA_EINVAL, "NaN or Inf at row 1, column 2");
-        set(&a, 2, 1, *value);
-        assert_refused(run_on(*op, a), GPULA_EINVAL, "NaN or Inf");
-    }
+                set(&a, 1, 2, *value);
+                assert_refused(run_on(*op, a), GPULA_EINVAL, "NaN or Inf at row 1, column 2");
+                assert_refused(run_on(*op, sparse_of(&a)), GPULA_EINVAL,
+                               "NaN or Inf at row 1, column 2");
+                set(&a, 2, 1, *value);
+                assert_refused(run_on(*op, a), GPULA_EINVAL, "NaN or Inf");
+            }
 }
 
 static void decompositions_take_a_sparse_matrix_that_fits(void)

@@ -6,22 +6,27 @@ static void dense_solves_leave_a_small_and_true_residual(void)
     static const int64_t shapes[][2] = { { 0, 1 },  { 1, 1 },  { 4, 0 },  { 2, 3 },
                                          { 33, 1 }, { 65, 7 }, { 301, 2 } };
 
-    FOR_EACH(type, float_types) FOR_EACH(s, shapes) FOR_EACH(format, dense_formats)
-    {
-        gpula_transpose op = (gpula_transpose)random_below(3);
-        gpula_array a = random_dense(*type, *format, (*s)[0], (*s)[0]), op_a = op_of(&a, op);
-        gpula_array b = random_dense(*type, dense_formats[random_below(2)], a.rows, (*s)[1]);
-        gpula_array x = poisoned(*type, dense_formats[random_below(2)], b.rows, b.cols, 1, 2);
-        gpula_report report = CALL(GPULA_OP_SOLVE, { a, b }, { &x }, { .transpose_a = op });
-        double truth = residual(&op_a, &x, &b);
+    FOR_EACH (type, float_types)
+        FOR_EACH (s, shapes)
+            FOR_EACH (format, dense_formats) {
+                gpula_transpose op = (gpula_transpose)random_below(3);
+                gpula_array a = random_dense(*type, *format, (*s)[0], (*s)[0]),
+                            op_a = op_of(&a, op);
+                gpula_array b =
+                    random_dense(*type, dense_formats[random_below(2)], a.rows, (*s)[1]);
+                gpula_array x =
+                    poisoned(*type, dense_formats[random_below(2)], b.rows, b.cols, 1, 2);
+                gpula_report report = CALL(GPULA_OP_SOLVE, { a, b }, { &x }, { .transpose_a = op });
+                double truth = residual(&op_a, &x, &b);
 
-        assert_ok(report);
-        assert_int_equal(report.method, a.rows > 1 ? GPULA_METHOD_LU : GPULA_METHOD_TRIANGULAR);
-        assert_at_most(truth, 20 * epsilon_of(*type) * (double)a.rows * (1 + largest(&x)));
-        assert_at_most(fabs(report.residual - truth),
-                       1e-6 * truth + 1e-14 * (double)a.rows * largest(&x));
-        assert_at_most(report.backward_error, 100 * epsilon_of(*type));
-    }
+                assert_ok(report);
+                assert_int_equal(report.method,
+                                 a.rows > 1 ? GPULA_METHOD_LU : GPULA_METHOD_TRIANGULAR);
+                assert_at_most(truth, 20 * epsilon_of(*type) * (double)a.rows * (1 + largest(&x)));
+                assert_at_most(fabs(report.residual - truth),
+                               1e-6 * truth + 1e-14 * (double)a.rows * largest(&x));
+                assert_at_most(report.backward_error, 100 * epsilon_of(*type));
+            }
 }
 
 static void badly_scaled_is_not_singular(void)
@@ -44,8 +49,7 @@ static void a_zero_pivot_is_named(void)
 
 static void rank_deficiency_hidden_by_rounding_is_singular(void)
 {
-    FOR_EACH(type, float_types)
-    {
+    FOR_EACH (type, float_types) {
         gpula_array left = random_dense(*type, GPULA_COL_MAJOR, 40, 39),
                     right = random_dense(*type, GPULA_COL_MAJOR, 39, 40);
         gpula_array exact = product(&left, &right), x = resident_output();
@@ -115,25 +119,25 @@ static void batches_solve_member_by_member(void)
     static const int64_t shapes[][4] = { { 7, 2, 50, 50 }, { 32, 1, 9, 9 }, { 20, 1, 40, 40 },
                                          { 5, 6, 1, 4 },   { 6, 1, 3, 1 },  { 140, 1, 2, 2 } };
 
-    FOR_EACH(type, float_types) FOR_EACH(s, shapes)
-    {
-        gpula_array a =
-            random_batch(*type, dense_formats[random_below(2)], (*s)[0], (*s)[0], (*s)[2]);
-        gpula_array b =
-            random_batch(*type, dense_formats[random_below(2)], a.rows, (*s)[1], (*s)[3]);
-        gpula_array x = poisoned(*type, b.format, b.rows, b.cols, MAX(a.batch, b.batch), 0);
+    FOR_EACH (type, float_types)
+        FOR_EACH (s, shapes) {
+            gpula_array a =
+                random_batch(*type, dense_formats[random_below(2)], (*s)[0], (*s)[0], (*s)[2]);
+            gpula_array b =
+                random_batch(*type, dense_formats[random_below(2)], a.rows, (*s)[1], (*s)[3]);
+            gpula_array x = poisoned(*type, b.format, b.rows, b.cols, MAX(a.batch, b.batch), 0);
 
-        gpula_transpose op = (gpula_transpose)random_below(3);
+            gpula_transpose op = (gpula_transpose)random_below(3);
 
-        assert_ok(CALL(GPULA_OP_SOLVE, { a, b }, { &x }, { .transpose_a = op }));
-        for (int64_t k = 0; k < x.batch; k++) {
-            gpula_array stored = member(&a, k), a_k = op_of(&stored, op), b_k = member(&b, k),
-                        x_k = member(&x, k);
+            assert_ok(CALL(GPULA_OP_SOLVE, { a, b }, { &x }, { .transpose_a = op }));
+            for (int64_t k = 0; k < x.batch; k++) {
+                gpula_array stored = member(&a, k), a_k = op_of(&stored, op), b_k = member(&b, k),
+                            x_k = member(&x, k);
 
-            assert_at_most(residual(&a_k, &x_k, &b_k),
-                           20 * epsilon_of(*type) * (double)a.rows * (1 + largest(&x_k)));
+                assert_at_most(residual(&a_k, &x_k, &b_k),
+                               20 * epsilon_of(*type) * (double)a.rows * (1 + largest(&x_k)));
+            }
         }
-    }
 }
 
 static void nan_and_inf_are_refused_by_position(void)
@@ -143,9 +147,9 @@ static void nan_and_inf_are_refused_by_position(void)
     gpula_array forms[] = { unsound, sparse_of(&unsound) },
                 batch = MATRIX(4, 2, 1, 0, 0, 1, 1, NAN, 0, 1);
 
-    FOR_EACH(a, forms)
-    assert_refused(CALL(GPULA_OP_SOLVE, { *a, VECTOR(1, 1) }, { &x }), GPULA_EINVAL,
-                   "a has a NaN or Inf at row 1, column 0");
+    FOR_EACH (a, forms)
+        assert_refused(CALL(GPULA_OP_SOLVE, { *a, VECTOR(1, 1) }, { &x }), GPULA_EINVAL,
+                       "a has a NaN or Inf at row 1, column 0");
     assert_refused(
         CALL(GPULA_OP_SOLVE, { unsound, VECTOR(1, 1) }, { &x }, { .transpose_a = GPULA_TRANSPOSE }),
         GPULA_EINVAL, "row 1, column 0");
@@ -194,35 +198,36 @@ static void structure_is_noticed_and_a_solver_keeps_the_factors(void)
                                             GPULA_METHOD_LU };
     static const int64_t sizes[] = { 9, 64, 333 };
 
-    FOR_EACH(type, float_types) FOR_EACH(n, sizes) FOR_EACH(method, methods)
-    {
-        gpula_array a = structured(*type, *n, (enum structure)(method - methods)),
-                    solver = resident_output();
-        gpula_report report = CALL(GPULA_OP_SOLVER, { a }, { &solver });
+    FOR_EACH (type, float_types)
+        FOR_EACH (n, sizes)
+            FOR_EACH (method, methods) {
+                gpula_array a = structured(*type, *n, (enum structure)(method - methods)),
+                            solver = resident_output();
+                gpula_report report = CALL(GPULA_OP_SOLVER, { a }, { &solver });
 
-        assert_ok(report);
-        assert_int_equal(report.method, *method);
-        for (gpula_transpose op = GPULA_AS_IS; op <= GPULA_ADJOINT; op++) {
-            gpula_array b = random_dense(*type, GPULA_ROW_MAJOR, *n, 1 + 2 * random_below(2)),
-                        op_a = op_of(&a, op);
-            gpula_array x = filled(*type, *n, b.cols, NAN);
+                assert_ok(report);
+                assert_int_equal(report.method, *method);
+                for (gpula_transpose op = GPULA_AS_IS; op <= GPULA_ADJOINT; op++) {
+                    gpula_array b = random_dense(*type, GPULA_ROW_MAJOR, *n,
+                                                 1 + 2 * random_below(2)),
+                                op_a = op_of(&a, op);
+                    gpula_array x = filled(*type, *n, b.cols, NAN);
 
-            report = CALL(GPULA_OP_SOLVE, { solver, b }, { &x }, { .transpose_a = op });
-            assert_ok(report);
-            assert_int_equal(report.method, *method);
-            assert_true(report.setup_seconds == 0);
-            assert_at_most(residual(&op_a, &x, &b),
-                           20 * epsilon_of(*type) * (double)*n * (1 + largest(&x)));
-        }
-    }
+                    report = CALL(GPULA_OP_SOLVE, { solver, b }, { &x }, { .transpose_a = op });
+                    assert_ok(report);
+                    assert_int_equal(report.method, *method);
+                    assert_true(report.setup_seconds == 0);
+                    assert_at_most(residual(&op_a, &x, &b),
+                                   20 * epsilon_of(*type) * (double)*n * (1 + largest(&x)));
+                }
+            }
 }
 
 static void a_large_solver_substitutes_by_blocks(void)
 {
     static const enum structure structures[] = { GENERAL, DEFINITE };
 
-    FOR_EACH(structure, structures)
-    {
+    FOR_EACH (structure, structures) {
         gpula_array a = structured(GPULA_F64, 2100, *structure), solver = resident_output();
         gpula_array b = random_dense(GPULA_F64, GPULA_COL_MAJOR, a.rows, 1),
                     x = filled(GPULA_F64, a.rows, 1, NAN);

@@ -44,15 +44,16 @@ static void check_scale_and_transposes(gpula_array a, gpula_format format)
 
 static void elementwise_results_match_naive_loops_in_every_layout(void)
 {
-    FOR_EACH(type, float_types)
-    FOR_EACH(s, shapes) FOR_EACH(from, dense_formats) FOR_EACH(to, dense_formats)
-    {
-        gpula_array a = random_batch(*type, *from, (*s)[0], (*s)[1], (*s)[2]);
+    FOR_EACH (type, float_types)
+        FOR_EACH (s, shapes)
+            FOR_EACH (from, dense_formats)
+                FOR_EACH (to, dense_formats) {
+                    gpula_array a = random_batch(*type, *from, (*s)[0], (*s)[1], (*s)[2]);
 
-        check_add(a, random_batch(*type, *from, a.rows, a.cols, a.batch), *to);
-        check_add(random_dense(*type, *to, a.rows, a.cols), a, *to);
-        check_scale_and_transposes(a, *to);
-    }
+                    check_add(a, random_batch(*type, *from, a.rows, a.cols, a.batch), *to);
+                    check_add(random_dense(*type, *to, a.rows, a.cols), a, *to);
+                    check_scale_and_transposes(a, *to);
+                }
 }
 
 static void assert_gives(struct test_call call, gpula_array expected)
@@ -117,8 +118,7 @@ static void elementwise_remap_hits_both_ends_of_any_range(void)
 
 static void elementwise_remap_finds_the_range_of_each_member(void)
 {
-    FOR_EACH(format, dense_formats)
-    {
+    FOR_EACH (format, dense_formats) {
         gpula_array a = random_batch(GPULA_F32, GPULA_ROW_MAJOR, 2, 2, 5);
         gpula_array out = poisoned(GPULA_F32, *format, 2, 2, 5, 0);
 

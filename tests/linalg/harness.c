@@ -140,10 +140,10 @@ static int run_tests_on(const char *name, const struct la_backend *backend)
         print_error("%s: %s\n", name, error.message);
         return 1;
     }
-    FOR_EACH(list, lists)
-    for (const struct test *test = *list; test->name && count < ARRAY_LEN(tests); test++)
-        tests[count++] =
-            (struct CMUnitTest){ test->name, run_one, NULL, release_held, (void *)test };
+    FOR_EACH (list, lists)
+        for (const struct test *test = *list; test->name && count < ARRAY_LEN(tests); test++)
+            tests[count++] =
+                (struct CMUnitTest){ test->name, run_one, NULL, release_held, (void *)test };
     print_message("Back end %s: %s\n", name,
                   device    ? device->model
                   : backend ? error.message

@@ -30,18 +30,19 @@ static void inv_inverts_and_cond_estimates_from_below(void)
     static const int64_t shapes[][2] = { { 0, 1 }, { 0, 2 },  { 1, 1 }, { 2, 1 },
                                          { 5, 9 }, { 33, 2 }, { 67, 1 } };
 
-    FOR_EACH(type, float_types) FOR_EACH(s, shapes) FOR_EACH(format, dense_formats)
-    {
-        int64_t n = (*s)[0], batch = (*s)[1];
-        gpula_array a = random_batch(*type, *format, n, n, batch);
-        gpula_array x = poisoned(*type, dense_formats[random_below(2)], n, n, batch, 0);
-        gpula_array cond = filled(GPULA_F64, batch, 1, NAN);
+    FOR_EACH (type, float_types)
+        FOR_EACH (s, shapes)
+            FOR_EACH (format, dense_formats) {
+                int64_t n = (*s)[0], batch = (*s)[1];
+                gpula_array a = random_batch(*type, *format, n, n, batch);
+                gpula_array x = poisoned(*type, dense_formats[random_below(2)], n, n, batch, 0);
+                gpula_array cond = filled(GPULA_F64, batch, 1, NAN);
 
-        assert_ok(CALL(GPULA_OP_INV, { a }, { &x }));
-        assert_ok(CALL(GPULA_OP_COND, { a }, { &cond }));
-        for (int64_t k = 0; k < batch; k++)
-            assert_inverse(member(&a, k), member(&x, k), creal(get(&cond, k, 0)));
-    }
+                assert_ok(CALL(GPULA_OP_INV, { a }, { &x }));
+                assert_ok(CALL(GPULA_OP_COND, { a }, { &cond }));
+                for (int64_t k = 0; k < batch; k++)
+                    assert_inverse(member(&a, k), member(&x, k), creal(get(&cond, k, 0)));
+            }
 }
 
 static void inv_tells_singular_from_badly_scaled(void)
@@ -56,8 +57,7 @@ static void inv_tells_singular_from_badly_scaled(void)
     assert_memory_equal(statuses.values, ((int32_t[]){ GPULA_OK, GPULA_SINGULAR, GPULA_OK }), 12);
     assert_true(get(&x, 0, 0) == 1 && isnan(creal(get(&x, 2, 0))));
     assert_at_most(cabs(get(&x, 5, 1) / -5e199 - 1), 1e-14);
-    FOR_EACH(type, float_types)
-    {
+    FOR_EACH (type, float_types) {
         x = resident_output();
         assert_status(CALL(GPULA_OP_INV, { random_of_rank(*type, 40, 40, 38) }, { &x }),
                       GPULA_SINGULAR);
@@ -96,22 +96,24 @@ static number cofactor_det(gpula_array a) /* NOLINT(misc-no-recursion) */
 
 static void det_matches_cofactors(void)
 {
-    FOR_EACH(type, float_types) FOR_EACH(format, dense_formats) for (int64_t n = 0; n < 6; n++)
-    {
-        int64_t batch = 1 + random_below(3);
-        gpula_array a = random_batch(*type, *format, n, n, batch);
-        gpula_array det = filled(*type, batch, 1, NAN), sign = filled(*type, batch, 1, NAN);
-        gpula_array logs = filled(epsilon_of(*type) > 1e-10 ? GPULA_F32 : GPULA_F64, batch, 1, NAN);
+    FOR_EACH (type, float_types)
+        FOR_EACH (format, dense_formats)
+            for (int64_t n = 0; n < 6; n++) {
+                int64_t batch = 1 + random_below(3);
+                gpula_array a = random_batch(*type, *format, n, n, batch);
+                gpula_array det = filled(*type, batch, 1, NAN), sign = filled(*type, batch, 1, NAN);
+                gpula_array logs =
+                    filled(epsilon_of(*type) > 1e-10 ? GPULA_F32 : GPULA_F64, batch, 1, NAN);
 
-        assert_ok(CALL(GPULA_OP_DET, { a }, { &det, &sign, &logs }));
-        for (int64_t k = 0; k < batch; k++) {
-            number truth = cofactor_det(member(&a, k));
-            double error = 50 * epsilon_of(*type) * (1 + cabs(truth));
+                assert_ok(CALL(GPULA_OP_DET, { a }, { &det, &sign, &logs }));
+                for (int64_t k = 0; k < batch; k++) {
+                    number truth = cofactor_det(member(&a, k));
+                    double error = 50 * epsilon_of(*type) * (1 + cabs(truth));
 
-            assert_at_most(cabs(get(&det, k, 0) - truth), error);
-            assert_at_most(cabs(get(&sign, k, 0) * cexp(get(&logs, k, 0)) - truth), error);
-        }
-    }
+                    assert_at_most(cabs(get(&det, k, 0) - truth), error);
+                    assert_at_most(cabs(get(&sign, k, 0) * cexp(get(&logs, k, 0)) - truth), error);
+                }
+            }
 }
 
 static void det_overflows_only_in_its_value(void)
@@ -153,8 +155,7 @@ static void inv_det_and_cond_take_a_solver_of_any_method(void)
                   { MATRIX(2, 2, 5, 7, 0, -3), -15 } };
     gpula_array x = filled(GPULA_F64, 2, 2, NAN), out = VECTOR(NAN), solver;
 
-    FOR_EACH(c, cases)
-    {
+    FOR_EACH (c, cases) {
         solver = resident_output();
         assert_ok(CALL(GPULA_OP_SOLVER, { c->a }, { &solver }));
         assert_ok(CALL(GPULA_OP_DET, { solver }, { &out }));
@@ -194,44 +195,45 @@ static void lstsq_gives_the_shortest_best_fit_at_any_shape_and_rank(void)
                                          { 9, 5, 2, 1 },    { 5, 9, 3, 6 },    { 71, 37, 37, 3 },
                                          { 71, 37, 20, 2 }, { 37, 71, 37, 1 }, { 40, 45, 9, 1 } };
 
-    FOR_EACH(type, float_types) FOR_EACH(s, shapes)
-    {
-        gpula_transpose op = (gpula_transpose)random_below(3);
-        bool full = (*s)[2] == MIN((*s)[0], (*s)[1]);
-        gpula_array a = full ? random_dense(*type, dense_formats[random_below(2)], (*s)[0], (*s)[1])
-                             : random_of_rank(*type, (*s)[0], (*s)[1], (*s)[2]);
-        gpula_array b = random_dense(*type, dense_formats[random_below(2)], a.rows, (*s)[3]);
-        gpula_array x = poisoned(*type, dense_formats[random_below(2)], a.cols, b.cols, 1, 1);
-        gpula_report report =
-            CALL(GPULA_OP_LSTSQ, { op_of(&a, op), b }, { &x }, { .transpose_a = op });
+    FOR_EACH (type, float_types)
+        FOR_EACH (s, shapes) {
+            gpula_transpose op = (gpula_transpose)random_below(3);
+            bool full = (*s)[2] == MIN((*s)[0], (*s)[1]);
+            gpula_array a =
+                full ? random_dense(*type, dense_formats[random_below(2)], (*s)[0], (*s)[1])
+                     : random_of_rank(*type, (*s)[0], (*s)[1], (*s)[2]);
+            gpula_array b = random_dense(*type, dense_formats[random_below(2)], a.rows, (*s)[3]);
+            gpula_array x = poisoned(*type, dense_formats[random_below(2)], a.cols, b.cols, 1, 1);
+            gpula_report report =
+                CALL(GPULA_OP_LSTSQ, { op_of(&a, op), b }, { &x }, { .transpose_a = op });
 
-        assert_ok(report);
-        assert_int_equal(report.rank, (*s)[2]);
-        assert_int_equal(report.method, full ? GPULA_METHOD_QR : GPULA_METHOD_SVD);
-        assert_at_most(fabs(report.residual - residual(&a, &x, &b)), 1e-12);
-        assert_least_squares(a, x, b);
-    }
+            assert_ok(report);
+            assert_int_equal(report.rank, (*s)[2]);
+            assert_int_equal(report.method, full ? GPULA_METHOD_QR : GPULA_METHOD_SVD);
+            assert_at_most(fabs(report.residual - residual(&a, &x, &b)), 1e-12);
+            assert_least_squares(a, x, b);
+        }
 }
 
 static void lstsq_takes_batches_on_either_side(void)
 {
     static const int64_t batches[][2] = { { 3, 3 }, { 3, 1 }, { 1, 3 } }, widths[] = { 1, 4, 9 };
 
-    FOR_EACH(members, batches) FOR_EACH(n, widths)
-    {
-        gpula_array a = random_batch(GPULA_C128, GPULA_ROW_MAJOR, 6, *n, (*members)[0]);
-        gpula_array b = random_batch(GPULA_C128, GPULA_COL_MAJOR, 6, 2, (*members)[1]);
-        gpula_array x = poisoned(GPULA_C128, GPULA_ROW_MAJOR, *n, 2, 3, 0);
-        gpula_array ranks = filled(GPULA_I32, 3, 1, -1);
+    FOR_EACH (members, batches)
+        FOR_EACH (n, widths) {
+            gpula_array a = random_batch(GPULA_C128, GPULA_ROW_MAJOR, 6, *n, (*members)[0]);
+            gpula_array b = random_batch(GPULA_C128, GPULA_COL_MAJOR, 6, 2, (*members)[1]);
+            gpula_array x = poisoned(GPULA_C128, GPULA_ROW_MAJOR, *n, 2, 3, 0);
+            gpula_array ranks = filled(GPULA_I32, 3, 1, -1);
 
-        for (int64_t j = 0; a.batch > 1 && j < 6 * *n; j++)
-            set(&a, 6 + j % 6, j / 6, 1e100);
-        assert_ok(CALL(GPULA_OP_LSTSQ, { a, b }, { &x, NULL, NULL, &ranks }));
-        for (int64_t k = 0; k < 3; k++) {
-            assert_true(get(&ranks, k, 0) == (a.batch > 1 && k == 1 ? 1 : MIN(*n, 6)));
-            assert_least_squares(member(&a, k), member(&x, k), member(&b, k));
+            for (int64_t j = 0; a.batch > 1 && j < 6 * *n; j++)
+                set(&a, 6 + j % 6, j / 6, 1e100);
+            assert_ok(CALL(GPULA_OP_LSTSQ, { a, b }, { &x, NULL, NULL, &ranks }));
+            for (int64_t k = 0; k < 3; k++) {
+                assert_true(get(&ranks, k, 0) == (a.batch > 1 && k == 1 ? 1 : MIN(*n, 6)));
+                assert_least_squares(member(&a, k), member(&x, k), member(&b, k));
+            }
         }
-    }
 }
 
 static void lstsq_obeys_rcond_at_any_scale(void)

@@ -21,20 +21,19 @@ static void lsmr_agrees_with_the_svd_in_every_shape(void)
     static const int64_t shapes[][2] = { { 0, 3 },   { 3, 0 },   { 1, 1 },
                                          { 60, 20 }, { 20, 60 }, { 700, 2 } };
 
-    FOR_EACH(type, float_types)
-    FOR_EACH(shape, shapes)
-    {
-        gpula_transpose op = (gpula_transpose)random_below(3);
-        int64_t m = (*shape)[0], n = (*shape)[1];
-        gpula_array a = scattered(*type, op ? n : m, op ? m : n, 1);
-        gpula_array b = random_dense(*type, dense_formats[random_below(2)], m, 2);
-        gpula_array x = filled(*type, n, 2, NAN), expected = filled(*type, n, 2, NAN);
+    FOR_EACH (type, float_types)
+        FOR_EACH (shape, shapes) {
+            gpula_transpose op = (gpula_transpose)random_below(3);
+            int64_t m = (*shape)[0], n = (*shape)[1];
+            gpula_array a = scattered(*type, op ? n : m, op ? m : n, 1);
+            gpula_array b = random_dense(*type, dense_formats[random_below(2)], m, 2);
+            gpula_array x = filled(*type, n, 2, NAN), expected = filled(*type, n, 2, NAN);
 
-        assert_ok(CALL(GPULA_OP_LSTSQ, { a, b }, { &expected },
-                       { .transpose_a = op, .method = GPULA_METHOD_SVD }));
-        assert_ok(CALL(GPULA_OP_LSTSQ, { a, b }, { &x }, LSMR(.transpose_a = op)));
-        assert_at_most(distance(&x, &expected), 2000 * epsilon_of(*type));
-    }
+            assert_ok(CALL(GPULA_OP_LSTSQ, { a, b }, { &expected },
+                           { .transpose_a = op, .method = GPULA_METHOD_SVD }));
+            assert_ok(CALL(GPULA_OP_LSTSQ, { a, b }, { &x }, LSMR(.transpose_a = op)));
+            assert_at_most(distance(&x, &expected), 2000 * epsilon_of(*type));
+        }
 }
 
 static void of_many_solutions_the_shortest_is_found(void)
@@ -43,8 +42,7 @@ static void of_many_solutions_the_shortest_is_found(void)
     gpula_array expected = VECTOR(0.4, 0.8, 0), zero = VECTOR(0, 0, 0),
                 forms[] = { a, sparse_of(&a) };
 
-    FOR_EACH(form, forms)
-    {
+    FOR_EACH (form, forms) {
         assert_ok(CALL(GPULA_OP_LSTSQ, { *form, VECTOR(1, 2, 3) }, { &x }, LSMR()));
         assert_at_most(distance(&x, &expected), 1e-14);
         assert_ok(CALL(GPULA_OP_LSTSQ, { *form, VECTOR(1, 0, -1) }, { &x }, LSMR()));

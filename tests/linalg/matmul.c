@@ -48,20 +48,21 @@ static void dense_products_match_the_oracle(void)
                                          { 1, 1, 1 },   { 1, 65, 7 }, { 67, 33, 1 },
                                          { 1, 129, 1 }, { 9, 1, 8 },  { 35, 17, 41 } };
 
-    FOR_EACH(type, float_types)
-    FOR_EACH(s, shapes)
-    FOR_EACH(op_a, transposes)
-    FOR_EACH(op_b, transposes)
-        check_product(random_operand(*type, *op_a, (*s)[0], (*s)[1], 1), *op_a, *op_b, (*s)[2], 1);
+    FOR_EACH (type, float_types)
+        FOR_EACH (s, shapes)
+            FOR_EACH (op_a, transposes)
+                FOR_EACH (op_b, transposes)
+                    check_product(random_operand(*type, *op_a, (*s)[0], (*s)[1], 1), *op_a, *op_b,
+                                  (*s)[2], 1);
 }
 
 static void batches_multiply_member_by_member(void)
 {
-    FOR_EACH(type, float_types) FOR_EACH(op, transposes)
-    {
-        check_product(random_operand(*type, *op, 5, 4, 70), *op, *op, 3, 70);
-        check_product(random_operand(*type, *op, 5, 4, 1), *op, GPULA_AS_IS, 1, 6);
-    }
+    FOR_EACH (type, float_types)
+        FOR_EACH (op, transposes) {
+            check_product(random_operand(*type, *op, 5, 4, 70), *op, *op, 3, 70);
+            check_product(random_operand(*type, *op, 5, 4, 1), *op, GPULA_AS_IS, 1, 6);
+        }
 }
 
 enum pattern { STENCIL, BANDED, SCATTERED, MIXED, ONE_LONG_ROW, EMPTY, PATTERN_COUNT };
@@ -80,10 +81,10 @@ static gpula_array patterned(gpula_type type, int64_t rows, int64_t cols, enum p
                 append(&a, i, random_below(cols), random_number(type));
             continue;
         }
-        FOR_EACH(offset, offsets)
-        if (i + *offset >= 0 && i + *offset < cols && (i % 11 || *offset != 1))
-            append(&a, i, i + *offset,
-                   pattern == BANDED ? random_number(type) : 0.25 + (double)*offset / 64);
+        FOR_EACH (offset, offsets)
+            if (i + *offset >= 0 && i + *offset < cols && (i % 11 || *offset != 1))
+                append(&a, i, i + *offset,
+                       pattern == BANDED ? random_number(type) : 0.25 + (double)*offset / 64);
     }
     for (int64_t j = 0; j < cols && whole == ONE_LONG_ROW; j++)
         append(&a, rows / 2, j, random_number(type));
@@ -96,11 +97,11 @@ static void sparse_products_match_the_oracle(void)
         { 1, 1, 1 }, { 33, 70, 3 }, { 1025, 900, 1 }, { 300, 310, 9 }
     };
 
-    FOR_EACH(type, float_types)
-    FOR_EACH(s, shapes)
-    for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
-        check_product(patterned(*type, (*s)[0], (*s)[1], pattern), transposes[random_below(3)],
-                      transposes[random_below(3)], (*s)[2], 1);
+    FOR_EACH (type, float_types)
+        FOR_EACH (s, shapes)
+            for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
+                check_product(patterned(*type, (*s)[0], (*s)[1], pattern),
+                              transposes[random_below(3)], transposes[random_below(3)], (*s)[2], 1);
     check_product(patterned(GPULA_F64, 300001, 300001, MIXED), GPULA_AS_IS, GPULA_AS_IS, 1, 1);
     check_product(patterned(GPULA_F64, 40, 30, MIXED), GPULA_AS_IS, GPULA_AS_IS, 2, 3);
     check_product(patterned(GPULA_F64, 40, 30, MIXED), GPULA_AS_IS, GPULA_AS_IS, 7, 3);
@@ -111,8 +112,7 @@ static void with_beta_zero_old_output_is_not_read(void)
     gpula_array dense = MATRIX(2, 2, 1, 2, 3, 4), forms[] = { dense, sparse_of(&dense) };
     gpula_array expected = VECTOR(3, 7);
 
-    FOR_EACH(a, forms)
-    {
+    FOR_EACH (a, forms) {
         gpula_array c = filled(GPULA_F64, 2, 1, NAN);
 
         assert_ok(CALL(GPULA_OP_MATMUL, { *a, VECTOR(1, 1), c, VECTOR(1), VECTOR(0) }, { &c }));
@@ -169,8 +169,7 @@ static void mixed_types_meet_in_the_wider(void)
     gpula_array b = random_dense(GPULA_C128, GPULA_COL_MAJOR, 4, 2),
                 expected = product(&single, &b);
 
-    FOR_EACH(a, forms)
-    {
+    FOR_EACH (a, forms) {
         gpula_array out = filled(GPULA_C128, 5, 2, NAN);
 
         assert_ok(CALL(GPULA_OP_MATMUL, { *a, b }, { &out }));
@@ -193,26 +192,29 @@ static void products_stream_through_less_memory_than_they_fill(void)
     };
     size_t limit = queue->device->memory_limit;
 
-    FOR_EACH(s, shapes) FOR_EACH(format, dense_formats)
-    {
-        gpula_array a = random_dense(GPULA_F64, random_format(), (*s)[0], (*s)[1]);
-        gpula_array b = random_dense(GPULA_F64, random_format(), (*s)[1], (*s)[2]);
-        gpula_array c = random_dense(GPULA_F64, *format, a.rows, b.cols);
-        gpula_array probe = random_dense(GPULA_F64, GPULA_COL_MAJOR, b.cols, 1),
-                    b_probe = product(&b, &probe);
-        gpula_array ab_probe = product(&a, &b_probe), c_probe = product(&c, &probe);
-        gpula_array expected = combination(2, &ab_probe, 3, &c_probe);
-        struct la_product p = {
-            { 2 }, { 3 }, view_of_array(&a), view_of_array(&b), view_of_array(&c), view_of_array(&c)
-        };
+    FOR_EACH (s, shapes)
+        FOR_EACH (format, dense_formats) {
+            gpula_array a = random_dense(GPULA_F64, random_format(), (*s)[0], (*s)[1]);
+            gpula_array b = random_dense(GPULA_F64, random_format(), (*s)[1], (*s)[2]);
+            gpula_array c = random_dense(GPULA_F64, *format, a.rows, b.cols);
+            gpula_array probe = random_dense(GPULA_F64, GPULA_COL_MAJOR, b.cols, 1),
+                        b_probe = product(&b, &probe);
+            gpula_array ab_probe = product(&a, &b_probe), c_probe = product(&c, &probe);
+            gpula_array expected = combination(2, &ab_probe, 3, &c_probe);
+            struct la_product p = { { 2 },
+                                    { 3 },
+                                    view_of_array(&a),
+                                    view_of_array(&b),
+                                    view_of_array(&c),
+                                    view_of_array(&c) };
 
-        queue->device->memory_limit = 7 * MIB;
-        la_multiply_streamed(queue, &p);
-        la_wait(queue);
-        queue->device->memory_limit = limit;
-        assert_int_equal(la_status(queue), 0);
-        assert_at_most(residual(&c, &probe, &expected), 1e-12);
-    }
+            queue->device->memory_limit = 7 * MIB;
+            la_multiply_streamed(queue, &p);
+            la_wait(queue);
+            queue->device->memory_limit = limit;
+            assert_int_equal(la_status(queue), 0);
+            assert_at_most(residual(&c, &probe, &expected), 1e-12);
+        }
 }
 
 static void mismatched_shapes_are_named(void)

@@ -35,8 +35,7 @@ static gpula_array cast(gpula_array a, gpula_type type, gpula_format format)
 
 static void casts_round_once_to_the_nearest_even_code(void)
 {
-    FOR_EACH(f, formats)
-    {
+    FOR_EACH (f, formats) {
         int n = f->finite_codes, sign = 1 << (8 * type_size(f->type) - 1);
         gpula_array a = poisoned(GPULA_F64, GPULA_ROW_MAJOR, n, 5, 1, 0), codes, back;
 
@@ -63,8 +62,7 @@ static void casts_round_once_to_the_nearest_even_code(void)
 
 static void what_is_not_finite_stays_so(void)
 {
-    FOR_EACH(f, formats)
-    {
+    FOR_EACH (f, formats) {
         gpula_array a = cast(cast(VECTOR(NAN, -INFINITY, 1e300), f->type, GPULA_COL_MAJOR),
                              GPULA_F64, GPULA_COL_MAJOR);
 
@@ -100,31 +98,32 @@ static void narrow_products_are_summed_in_f32(void)
     static const int64_t shapes[][3] = { { 0, 4, 4 },   { 4, 0, 4 },    { 1, 1, 1 },
                                          { 7, 130, 5 }, { 32, 64, 48 }, { 16, 16, 16 } };
 
-    FOR_EACH(f, formats) FOR_EACH(g, formats) FOR_EACH(s, shapes)
-    {
-        gpula_transpose op = (gpula_transpose)random_below(2);
-        gpula_array a = small_integers((*s)[0], (*s)[1]), stored = op_of(&a, op),
-                    b = small_integers((*s)[1], (*s)[2]);
-        gpula_array c = small_integers(a.rows, b.cols), ab = product(&a, &b),
-                    expected = combination(2, &ab, 3, &c);
-        gpula_array narrow_a = cast(stored, f->type, a.format),
-                    narrow_b = cast(b, g->type, b.format);
-        gpula_array out = poisoned(GPULA_F32, c.format, c.rows, c.cols, 1, 0);
-        gpula_type result = formats[random_below(4)].type;
-        gpula_array rounded = poisoned(result, c.format, c.rows, c.cols, 1, 0);
-        gpula_array exact =
-            cast(literal(GPULA_F32, ab.cols, ab.rows, ab.values), result, GPULA_ROW_MAJOR);
+    FOR_EACH (f, formats)
+        FOR_EACH (g, formats)
+            FOR_EACH (s, shapes) {
+                gpula_transpose op = (gpula_transpose)random_below(2);
+                gpula_array a = small_integers((*s)[0], (*s)[1]), stored = op_of(&a, op),
+                            b = small_integers((*s)[1], (*s)[2]);
+                gpula_array c = small_integers(a.rows, b.cols), ab = product(&a, &b),
+                            expected = combination(2, &ab, 3, &c);
+                gpula_array narrow_a = cast(stored, f->type, a.format),
+                            narrow_b = cast(b, g->type, b.format);
+                gpula_array out = poisoned(GPULA_F32, c.format, c.rows, c.cols, 1, 0);
+                gpula_type result = formats[random_below(4)].type;
+                gpula_array rounded = poisoned(result, c.format, c.rows, c.cols, 1, 0);
+                gpula_array exact =
+                    cast(literal(GPULA_F32, ab.cols, ab.rows, ab.values), result, GPULA_ROW_MAJOR);
 
-        assert_ok(CALL(GPULA_OP_MATMUL, { narrow_a, narrow_b, c, VECTOR(2), VECTOR(3) }, { &out },
-                       { .transpose_a = op }));
-        assert_at_most(distance(&out, &expected), 0);
-        assert_ok(
-            CALL(GPULA_OP_MATMUL, { narrow_a, narrow_b }, { &rounded }, { .transpose_a = op }));
-        rounded = cast(rounded, result, GPULA_COL_MAJOR);
-        for (int64_t i = 0; i < c.rows * c.cols; i++) /* 0 may have either sign */
-            if (code_at(&exact, i))
-                assert_int_equal(code_at(&rounded, i), code_at(&exact, i));
-    }
+                assert_ok(CALL(GPULA_OP_MATMUL, { narrow_a, narrow_b, c, VECTOR(2), VECTOR(3) },
+                               { &out }, { .transpose_a = op }));
+                assert_at_most(distance(&out, &expected), 0);
+                assert_ok(CALL(GPULA_OP_MATMUL, { narrow_a, narrow_b }, { &rounded },
+                               { .transpose_a = op }));
+                rounded = cast(rounded, result, GPULA_COL_MAJOR);
+                for (int64_t i = 0; i < c.rows * c.cols; i++) /* 0 may have either sign */
+                    if (code_at(&exact, i))
+                        assert_int_equal(code_at(&rounded, i), code_at(&exact, i));
+            }
 }
 
 static void sparse_matrices_can_be_narrow(void)
@@ -132,8 +131,7 @@ static void sparse_matrices_can_be_narrow(void)
     gpula_array dense = small_integers(40, 30), b = small_integers(30, 2),
                 expected = product(&dense, &b);
 
-    FOR_EACH(f, formats)
-    {
+    FOR_EACH (f, formats) {
         gpula_array a = resident_output(), out = filled(GPULA_F32, 40, 2, NAN), back;
 
         assert_ok(CALL(GPULA_OP_CAST, { sparse_of(&dense) }, { &a }, { .result_type = f->type }));
@@ -164,8 +162,7 @@ static void each_precision_is_as_accurate_as_the_reply_says(void)
     static const double bounds[] = { 2e-6, 4e-6, 2e-3 };
     static const gpula_type types[] = { GPULA_F32, GPULA_C64 };
 
-    FOR_EACH(type, types)
-    {
+    FOR_EACH (type, types) {
         gpula_array a = random_dense(*type, GPULA_ROW_MAJOR, 260, 1100),
                     b = random_dense(*type, GPULA_ROW_MAJOR, 1100, 300);
         gpula_array probe = random_dense(*type, GPULA_COL_MAJOR, 300, 1),

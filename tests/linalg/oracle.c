@@ -90,8 +90,8 @@ gpula_array random_batch(gpula_type type, gpula_format format, int64_t rows, int
 {
     gpula_array a = poisoned(type, format, rows, cols, batch, random_below(3));
 
-    FOR_ELEMENTS(&a)
-    set(&a, i, j, random_number(type));
+    FOR_ELEMENTS (&a)
+        set(&a, i, j, random_number(type));
     return a;
 }
 
@@ -104,8 +104,8 @@ gpula_array filled(gpula_type type, int64_t rows, int64_t cols, number value)
 {
     gpula_array a = poisoned(type, GPULA_COL_MAJOR, rows, cols, 1, 0);
 
-    FOR_ELEMENTS(&a)
-    set(&a, i, j, value);
+    FOR_ELEMENTS (&a)
+        set(&a, i, j, value);
     return a;
 }
 
@@ -130,8 +130,8 @@ gpula_array literal(gpula_type type, int64_t rows, int64_t cols, const number *v
 {
     gpula_array a = poisoned(type, GPULA_ROW_MAJOR, rows, cols, 1, 0);
 
-    FOR_ELEMENTS(&a)
-    set(&a, i, j, values[i * cols + j]);
+    FOR_ELEMENTS (&a)
+        set(&a, i, j, values[i * cols + j]);
     return a;
 }
 
@@ -139,8 +139,8 @@ gpula_array member(const gpula_array *a, int64_t k)
 {
     gpula_array one = filled(a->type, a->rows, a->cols, 0);
 
-    FOR_ELEMENTS(&one)
-    set(&one, i, j, get(a, k % a->batch * a->rows + i, j));
+    FOR_ELEMENTS (&one)
+        set(&one, i, j, get(a, k % a->batch * a->rows + i, j));
     return one;
 }
 
@@ -169,9 +169,9 @@ gpula_array sparse_of(const gpula_array *dense)
 {
     gpula_array coo = triplets(dense->type, dense->rows, dense->cols, dense->rows * dense->cols);
 
-    FOR_ELEMENTS(dense)
-    if (get(dense, i, j) != 0)
-        append(&coo, i, j, get(dense, i, j));
+    FOR_ELEMENTS (dense)
+        if (get(dense, i, j) != 0)
+            append(&coo, i, j, get(dense, i, j));
     return coo;
 }
 
@@ -236,8 +236,8 @@ gpula_array op_of(const gpula_array *a, gpula_transpose op)
         return t;
     }
     t = filled(a->type, a->cols, a->rows, 0);
-    FOR_ELEMENTS(&t)
-    set(&t, i, j, transposed_value(get(a, j, i), op));
+    FOR_ELEMENTS (&t)
+        set(&t, i, j, transposed_value(get(a, j, i), op));
     return t;
 }
 
@@ -247,9 +247,9 @@ gpula_array product(const gpula_array *a, const gpula_array *b)
     number *sums = c.values;
 
     if (a->format != GPULA_COO) {
-        FOR_ELEMENTS(&c)
-        for (int64_t k = 0; k < a->cols; k++)
-            sums[j * c.rows + i] += get(a, i, k) * get(b, k, j);
+        FOR_ELEMENTS (&c)
+            for (int64_t k = 0; k < a->cols; k++)
+                sums[j * c.rows + i] += get(a, i, k) * get(b, k, j);
         return c;
     }
     for (int64_t j = 0; j < c.cols; j++)
@@ -264,8 +264,8 @@ gpula_array combination(number alpha, const gpula_array *a, number beta, const g
     gpula_array c = poisoned(GPULA_C128, GPULA_COL_MAJOR, a->rows, a->cols, a->batch, 0);
 
     assert_true(a->rows == b->rows && a->cols == b->cols && a->batch == b->batch);
-    FOR_ELEMENTS(&c)
-    set(&c, i, j, alpha * get(a, i, j) + beta * get(b, i, j));
+    FOR_ELEMENTS (&c)
+        set(&c, i, j, alpha * get(a, i, j) + beta * get(b, i, j));
     return c;
 }
 
@@ -273,8 +273,7 @@ double largest(const gpula_array *a)
 {
     double most = 0;
 
-    FOR_ELEMENTS(a)
-    {
+    FOR_ELEMENTS (a) {
         double size = cabs(get(a, i, j));
 
         if (isnan(size))

@@ -84,12 +84,13 @@ static void reductions_match_naive_loops_in_every_layout(void)
                                          { 1, 129, 1 },   { 33, 67, 1 },  { 3, 5, 70 },
                                          { 33001, 1, 1 }, { 2500, 2, 2 }, { 1, 9, 3 } };
 
-    FOR_EACH(type, float_types) FOR_EACH(s, shapes) FOR_EACH(format, dense_formats)
-    {
-        check_figures(random_batch(*type, *format, (*s)[0], (*s)[1], (*s)[2]),
-                      random_batch(*type, GPULA_ROW_MAJOR, (*s)[0], (*s)[1],
-                                   *format == GPULA_ROW_MAJOR ? (*s)[2] : 1));
-    }
+    FOR_EACH (type, float_types)
+        FOR_EACH (s, shapes)
+            FOR_EACH (format, dense_formats) {
+                check_figures(random_batch(*type, *format, (*s)[0], (*s)[1], (*s)[2]),
+                              random_batch(*type, GPULA_ROW_MAJOR, (*s)[0], (*s)[1],
+                                           *format == GPULA_ROW_MAJOR ? (*s)[2] : 1));
+            }
 }
 
 static void reductions_in_single_precision_accumulate_in_double(void)
@@ -107,7 +108,8 @@ static void reductions_to_a_norm_neither_overflow_nor_underflow(void)
 {
     static const double scales[] = { 0x1p-1070, 0x1p-600, 0x1p600, 0x1p1020 };
 
-    FOR_EACH(s, scales) assert_true(value(NORM_2, VECTOR(3 * *s, 4 * *s)) == 5 * *s);
+    FOR_EACH (s, scales)
+        assert_true(value(NORM_2, VECTOR(3 * *s, 4 * *s)) == 5 * *s);
     assert_true(value(NORM_2, filled(GPULA_F32, 4, 1, 0x1p120)) == 0x1p121);
     assert_true(value(NORM_2, filled(GPULA_C64, 4, 1, 0x1p-140 * I)) == 0x1p-139);
     assert_true(value(NORM_2, VECTOR(1, -INFINITY)) == INFINITY);
@@ -130,16 +132,15 @@ static void reductions_choose_the_first_of_ties_and_never_from_nothing(void)
     static const gpula_op choices[] = { GPULA_OP_MIN, GPULA_OP_MAX, GPULA_OP_IAMAX };
 
     assert_true(value(IAMAX, filled(GPULA_F32, 9000, 1, 0)) == 0);
-    FOR_EACH(format, dense_formats)
-    {
+    FOR_EACH (format, dense_formats) {
         gpula_array a = random_dense(GPULA_F64, *format, 3, 4);
 
         set(&a, 2, 0, 9);
         set(&a, 1, 3, -9);
         assert_true(value(IAMAX, a) == 7);
     }
-    FOR_EACH(op, choices)
-    assert_refused(CALL(*op, { filled(GPULA_F64, 0, 1, 0) }), GPULA_EINVAL, "no element");
+    FOR_EACH (op, choices)
+        assert_refused(CALL(*op, { filled(GPULA_F64, 0, 1, 0) }), GPULA_EINVAL, "no element");
     assert_refused(CALL(GPULA_OP_MIN, { filled(GPULA_C64, 1, 1, 0) }), GPULA_EINVAL, "no order");
     assert_refused(CALL(GPULA_OP_DOT, { VECTOR(1, 2), VECTOR(1) }), GPULA_EINVAL, "b is 1 x 1");
 }

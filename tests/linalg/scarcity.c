@@ -62,12 +62,12 @@ static void operations_survive_any_failed_allocation(void)
     gpula_array sides[] = { stored_as(GPULA_F16, VECTOR(1, 2, 3)),
                             random_dense(GPULA_C64, GPULA_ROW_MAJOR, 3, 6) };
 
-    FOR_EACH(a, forms)
-    {
-        FOR_EACH(op, of_one)
-        fail_each_allocation((struct test_call){ *op, { *a } });
-        FOR_EACH(op, of_two)
-        FOR_EACH(b, sides) fail_each_allocation((struct test_call){ *op, { *a, *b } });
+    FOR_EACH (a, forms) {
+        FOR_EACH (op, of_one)
+            fail_each_allocation((struct test_call){ *op, { *a } });
+        FOR_EACH (op, of_two)
+            FOR_EACH (b, sides)
+                fail_each_allocation((struct test_call){ *op, { *a, *b } });
         fail_each_allocation(
             (struct test_call){ GPULA_OP_CAST, { *a }, .options.result_type = GPULA_F8E4M3 });
         fail_each_allocation((struct test_call){ GPULA_OP_UPDATE, { put(*a), *a } });
@@ -86,9 +86,9 @@ static void sparse_solves_survive_any_failed_allocation(void)
     gpula_array a = second_difference(GPULA_F64, 1500);
     gpula_array b = random_dense(GPULA_F64, GPULA_ROW_MAJOR, a.rows, 2), shift = VECTOR(1);
 
-    FOR_EACH(options, ways)
-    fail_each_allocation(
-        (struct test_call){ GPULA_OP_SOLVE, { a, b, [5] = shift }, .options = *options });
+    FOR_EACH (options, ways)
+        fail_each_allocation(
+            (struct test_call){ GPULA_OP_SOLVE, { a, b, [5] = shift }, .options = *options });
 }
 
 const struct test scarcity_tests[] = {

@@ -40,21 +40,23 @@ static void products_and_solves_take_the_sum(void)
                                           { DENSE, IDENTITY }, { SPARSE, DENSE },
                                           { SPARSE, SPARSE },  { SPARSE, IDENTITY } };
 
-    FOR_EACH(type, float_types)
-    FOR_EACH(form, forms)
-    for (gpula_transpose op = GPULA_AS_IS; op <= GPULA_ADJOINT; op++) {
-        struct shifted o = operator_of(*type, (*form)[0], (*form)[1]);
-        gpula_array b = random_dense(*type, dense_formats[random_below(2)], N, 2),
-                    x = filled(*type, N, 2, NAN);
-        gpula_array turned = op_of(&o.sum, op), ab = product(&turned, &b),
-                    expected = combination(2, &ab, 1, &b);
+    FOR_EACH (type, float_types)
+        FOR_EACH (form, forms)
+            for (gpula_transpose op = GPULA_AS_IS; op <= GPULA_ADJOINT; op++) {
+                struct shifted o = operator_of(*type, (*form)[0], (*form)[1]);
+                gpula_array b = random_dense(*type, dense_formats[random_below(2)], N, 2),
+                            x = filled(*type, N, 2, NAN);
+                gpula_array turned = op_of(&o.sum, op), ab = product(&turned, &b),
+                            expected = combination(2, &ab, 1, &b);
 
-        assert_ok(CALL(GPULA_OP_MATMUL, { o.a, b, b, filled(*type, 1, 1, 2), [5] = o.m, o.t },
-                       { &x }, { .transpose_a = op }));
-        assert_at_most(distance(&x, &expected), 1000 * epsilon_of(*type));
-        assert_ok(CALL(GPULA_OP_SOLVE, { o.a, b, [4] = o.m, o.t }, { &x }, { .transpose_a = op }));
-        assert_at_most(residual(&turned, &x, &b), epsilon_of(*type) > 1e-10 ? 2e-5 : 1e-8);
-    }
+                assert_ok(CALL(GPULA_OP_MATMUL,
+                               { o.a, b, b, filled(*type, 1, 1, 2), [5] = o.m, o.t }, { &x },
+                               { .transpose_a = op }));
+                assert_at_most(distance(&x, &expected), 1000 * epsilon_of(*type));
+                assert_ok(CALL(GPULA_OP_SOLVE, { o.a, b, [4] = o.m, o.t }, { &x },
+                               { .transpose_a = op }));
+                assert_at_most(residual(&turned, &x, &b), epsilon_of(*type) > 1e-10 ? 2e-5 : 1e-8);
+            }
 }
 
 static void the_factors_of_a_alone_are_not_used(void)
@@ -62,8 +64,7 @@ static void the_factors_of_a_alone_are_not_used(void)
     gpula_array a = MATRIX(2, 2, 2, 1, 1, 2), forms[] = { a, sparse_of(&a) },
                 expected = VECTOR(1, 1);
 
-    FOR_EACH(form, forms)
-    {
+    FOR_EACH (form, forms) {
         gpula_array solver = resident_output(), x = filled(GPULA_F64, 2, 1, NAN);
 
         assert_ok(CALL(GPULA_OP_SOLVER, { *form }, { &solver }, { .method = GPULA_METHOD_LU }));
@@ -117,8 +118,7 @@ static void a_sum_that_makes_no_sense_is_refused(void)
 
 static void an_iterative_method_takes_a_dense_matrix(void)
 {
-    FOR_EACH(type, float_types)
-    {
+    FOR_EACH (type, float_types) {
         gpula_array a = thinned(*type, 5), b = random_dense(*type, GPULA_ROW_MAJOR, N, 2),
                     x = filled(*type, N, 2, NAN);
         gpula_report report =

@@ -46,15 +46,16 @@ static void every_form_gives_the_same_matrix(void)
         { 37, 37, GPULA_HERMITIAN }, { 9, 9, GPULA_SKEW_SYMMETRIC },
     };
 
-    FOR_EACH(type, float_types) FOR_EACH(c, cases) FOR_EACH(format, sparse_formats)
-    {
-        gpula_array expected = filled(*type, c->rows, c->cols, 0);
-        gpula_array coo = random_entries(&expected, c->symmetry, random_below(2));
-        gpula_array got = expanded(
-            reformed(&coo, *format, random_below(2) ? GPULA_I64 : GPULA_I32, (int)random_below(2)));
+    FOR_EACH (type, float_types)
+        FOR_EACH (c, cases)
+            FOR_EACH (format, sparse_formats) {
+                gpula_array expected = filled(*type, c->rows, c->cols, 0);
+                gpula_array coo = random_entries(&expected, c->symmetry, random_below(2));
+                gpula_array got = expanded(reformed(
+                    &coo, *format, random_below(2) ? GPULA_I64 : GPULA_I32, (int)random_below(2)));
 
-        assert_at_most(distance(&got, &expected), 0);
-    }
+                assert_at_most(distance(&got, &expected), 0);
+            }
 }
 
 static gpula_array two_by_two(gpula_format format, int64_t entries, void *rows, void *cols,
@@ -120,8 +121,7 @@ static void bad_indices_are_refused_by_position(void)
     gpula_array wild = two_by_two(GPULA_CSR, 2, (int32_t[]){ 0, 1, 2 }, (int32_t[]){ 1000000, 1 },
                                   (double[]){ 1, 1 });
 
-    FOR_EACH(c, cases)
-    {
+    FOR_EACH (c, cases) {
         gpula_array a = two_by_two(c->format, 2, (void *)c->rows, (void *)c->cols, wild.values);
 
         a.index_type = GPULA_I64;

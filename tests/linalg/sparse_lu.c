@@ -25,25 +25,25 @@ static void sparse_lu_solves_in_every_type_and_either_way_round(void)
         const char *ordering;
     } cases[] = { { 0, "by AMD" }, { 100, "by COLAMD" } };
 
-    FOR_EACH(type, float_types) FOR_EACH(c, cases)
-    {
-        gpula_array a = shifted_band(*type, c->shift), solver = resident_output();
-        gpula_report report = CALL(GPULA_OP_SOLVER, { a }, { &solver }, DIRECT());
+    FOR_EACH (type, float_types)
+        FOR_EACH (c, cases) {
+            gpula_array a = shifted_band(*type, c->shift), solver = resident_output();
+            gpula_report report = CALL(GPULA_OP_SOLVER, { a }, { &solver }, DIRECT());
 
-        assert_ok(report);
-        assert_contains(report.strategy, c->ordering);
-        for (gpula_transpose op = GPULA_AS_IS; op <= GPULA_ADJOINT; op++) {
-            gpula_array b = random_dense(*type, dense_formats[op % 2], N, 1 + op);
-            gpula_array x = poisoned(*type, b.format, N, b.cols, 1, 0), op_a = op_of(&a, op);
-
-            report = CALL(GPULA_OP_SOLVE, { op == GPULA_TRANSPOSE ? a : solver, b }, { &x },
-                          DIRECT(.transpose_a = op));
             assert_ok(report);
-            assert_int_equal(report.method, GPULA_METHOD_DIRECT);
-            assert_at_most(residual(&op_a, &x, &b), 200 * epsilon_of(*type));
-            assert_at_most(fabs(report.residual - residual(&op_a, &x, &b)), 1e-14);
+            assert_contains(report.strategy, c->ordering);
+            for (gpula_transpose op = GPULA_AS_IS; op <= GPULA_ADJOINT; op++) {
+                gpula_array b = random_dense(*type, dense_formats[op % 2], N, 1 + op);
+                gpula_array x = poisoned(*type, b.format, N, b.cols, 1, 0), op_a = op_of(&a, op);
+
+                report = CALL(GPULA_OP_SOLVE, { op == GPULA_TRANSPOSE ? a : solver, b }, { &x },
+                              DIRECT(.transpose_a = op));
+                assert_ok(report);
+                assert_int_equal(report.method, GPULA_METHOD_DIRECT);
+                assert_at_most(residual(&op_a, &x, &b), 200 * epsilon_of(*type));
+                assert_at_most(fabs(report.residual - residual(&op_a, &x, &b)), 1e-14);
+            }
         }
-    }
 }
 
 /* The identity, but for a block in the corner. */
@@ -69,8 +69,7 @@ static void sparse_lu_names_each_kind_of_singularity(void)
         { MATRIX(2, 2, 1, 1, 1, 1 + 0x1p-52), "singular to working precision" },
     };
 
-    FOR_EACH(c, cases)
-    {
+    FOR_EACH (c, cases) {
         gpula_array a = cornered(c->block), out = resident_output();
         gpula_array b = filled(a.type, N, 1, 1);
 

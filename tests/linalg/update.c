@@ -68,25 +68,27 @@ static void update_gives_what_a_new_put_would_in_every_form(void)
 {
     static const gpula_format formats[] = { GPULA_COO, GPULA_CSR, GPULA_CSC };
 
-    FOR_EACH(type, float_types)
-    FOR_EACH(format, formats)
-    for (gpula_symmetry symmetry = GPULA_GENERAL; symmetry <= GPULA_SKEW_SYMMETRIC; symmetry++) {
-        gpula_array coo = triplets(*type, 9, 9, 60), expected = filled(*type, 9, 9, 0), a, old;
-        gpula_report report;
+    FOR_EACH (type, float_types)
+        FOR_EACH (format, formats)
+            for (gpula_symmetry symmetry = GPULA_GENERAL; symmetry <= GPULA_SKEW_SYMMETRIC;
+                 symmetry++) {
+                gpula_array coo = triplets(*type, 9, 9, 60), expected = filled(*type, 9, 9, 0), a,
+                            old;
+                gpula_report report;
 
-        while (coo.entries < 60) {
-            int64_t i = random_below(9);
+                while (coo.entries < 60) {
+                    int64_t i = random_below(9);
 
-            append(&coo, i, random_below(symmetry ? i + 1 : 9), random_number(*type));
-        }
-        a = reformed(&coo, *format, GPULA_I64, 1);
-        a.symmetry = symmetry;
-        old = put(a);
-        a.values = random_dense(*type, GPULA_COL_MAJOR, 60, 1).values;
-        assert_ok(CALL(GPULA_OP_GET, { put(a) }, { &expected }));
-        assert_holds(updated(old, values_of(&a), &report), expected);
-        assert_holds(updated(old, a, &report), expected);
-    }
+                    append(&coo, i, random_below(symmetry ? i + 1 : 9), random_number(*type));
+                }
+                a = reformed(&coo, *format, GPULA_I64, 1);
+                a.symmetry = symmetry;
+                old = put(a);
+                a.values = random_dense(*type, GPULA_COL_MAJOR, 60, 1).values;
+                assert_ok(CALL(GPULA_OP_GET, { put(a) }, { &expected }));
+                assert_holds(updated(old, values_of(&a), &report), expected);
+                assert_holds(updated(old, a, &report), expected);
+            }
 }
 
 static void update_refuses_another_pattern_and_renews_dense_factors(void)
@@ -193,23 +195,20 @@ static void a_solver_serves_several_queues_at_once(void)
                                             .precond = GPULA_PRECOND_AMG } };
     gpula_array a = generated("poisson2d-60");
 
-    FOR_EACH(way, ways)
-    {
+    FOR_EACH (way, ways) {
         gpula_array solver = resident_output();
         struct client clients[3];
 
         assert_ok(CALL(GPULA_OP_SOLVER, { a }, { &solver }, *way));
-        FOR_EACH(c, clients)
-        {
+        FOR_EACH (c, clients) {
             *c = (struct client){ 0, solver, values_of(&a),
                                   random_dense(GPULA_F64, GPULA_COL_MAJOR, a.rows, 1),
                                   filled(GPULA_F64, a.rows, 1, NAN) };
             assert_int_equal(pthread_create(&c->thread, NULL, use_solver, c), 0);
         }
-        FOR_EACH(c, clients)
-        pthread_join(c->thread, NULL);
-        FOR_EACH(c, clients)
-        {
+        FOR_EACH (c, clients)
+            pthread_join(c->thread, NULL);
+        FOR_EACH (c, clients) {
             assert_int_equal(c->failures, 0);
             assert_at_most(residual(&a, &c->x, &c->b), 1e-8);
         }
@@ -232,8 +231,7 @@ static void a_preconditioner_is_kept_until_the_steps_climb(void)
     assert_ok(CALL(GPULA_OP_SOLVER, { a }, { &solver },
                    { .method = GPULA_METHOD_CG, .precond = GPULA_PRECOND_AMG }));
     assert_ok(CALL(GPULA_OP_SOLVE, { solver, b }, { &x }));
-    FOR_EACH(step, steps)
-    {
+    FOR_EACH (step, steps) {
         a = generated(step->system);
         solver = updated(solver, values_of(&a), &report);
         assert_contains(report.strategy, step->deed);

@@ -261,7 +261,7 @@ class Session:
                 is_dense = found["format"].endswith("_major") and rows * cols > 0
                 batch = int(found["entries"]) // (rows * cols) if is_dense else 1
                 shape = _arrays.natural_shape((kind, layout, rows, cols, batch, 0, ()))
-                return holder(self, name, kind, layout, shape)
+                return holder(self, name, kind, layout, shape)  # type: ignore[arg-type]
         (alias,) = self._run("get", [self._by_name(name)], [Expected("out")], {})
         return holder(alias.connection, name, alias._kind, alias._layout, alias.shape)
 
